@@ -1,0 +1,45 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+# A folder made by `make wheelhouse` lets the installation run with no network.
+FROM := $(if $(wildcard wheelhouse),--no-index --find-links wheelhouse)
+
+.PHONY: install demo lab test lint notebooks lessons bench wheelhouse constraints
+
+install: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install $(FROM) --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+demo: $(READY)
+	$(BIN)/glitchlab demo
+
+lab: $(READY)
+	$(BIN)/glitchlab lab
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 -m "not lesson"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+notebooks: $(READY)
+	$(BIN)/python -m challenge.lessons
+
+lessons: $(READY)
+	$(BIN)/pytest --numprocesses 2 -m lesson --durations 0
+
+bench: $(READY)
+	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
+
+wheelhouse: $(READY)
+	$(BIN)/python -m pip download --dest wheelhouse --requirement constraints.txt
+
+constraints:
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt

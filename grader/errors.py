@@ -1,0 +1,37 @@
+"""The error that users are meant to read, and the phrases that it is made of."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class Refusal(ValueError):
+    """Input that cannot be used. The message says what was found, where, and what to do."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython prints this in place of a traceback through the kit's own code.
+        return [str(self)]
+
+
+def shown(value: object, width: int = 60) -> str:
+    """A user's text made fit for a message: short, and without control characters."""
+    text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)[: width + 1])
+    return text if len(text) <= width else text[:width] + "…"
+
+
+def listing(values: Iterable[object], most: int = 3) -> str:
+    """The first few values, with an ellipsis if there are more."""
+    first = [shown(value, 140) for value in islice(values, most + 1)]
+    return ", ".join(first[:most]) + (", …" if len(first) > most else "")
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    """`1 row`, `2,201 rows`."""
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is most likely a misspelling of."""
+    by_fold = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(word[:100].casefold(), by_fold, n=1, cutoff=0.5)
+    return by_fold[close[0]] if close else None

@@ -1,0 +1,127 @@
+"""Exercises that a student checks in a notebook: `.check(answer)`, `.hint()` and `.solution()`."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from html import escape
+from types import FunctionType
+from typing import Any, Literal
+
+import numpy as np
+
+OUTCOME_TYPE = "application/vnd.glitchlab.outcome+json"
+"""The MIME type under which an executed notebook holds each check's result."""
+
+Status = Literal["not tried", "wrong", "right"]
+
+_LOOKS = {
+    "not tried": ("Not tried yet", "#888888"),
+    "wrong": ("Not right yet", "#e68c00"),
+    "right": ("Right", "#0072b2"),
+}
+
+
+def callout(title: str, text: str, colour: str) -> str:
+    """HTML for a boxed message. Backticks in `text` mark code."""
+    parts = escape(text).split("`")
+    body = "".join(f"<code>{part}</code>" if index % 2 else part for index, part in enumerate(parts))
+    style = f"border-left: 5px solid {colour}; background: {colour}22"
+    style += "; padding: 0.5em 0.9em; white-space: pre-line"
+    return f'<div style="{style}"><strong>{escape(title)}.</strong> {body}</div>'
+
+
+@dataclass(frozen=True, repr=False)
+class Outcome:
+    exercise: str
+    status: Status
+    message: str
+
+    def __repr__(self) -> str:
+        return f"{_LOOKS[self.status][0]}. {self.message}"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+        title, colour = _LOOKS[self.status]
+        return {"text/html": callout(title, self.message, colour), OUTCOME_TYPE: vars(self)}
+
+
+@dataclass(frozen=True, repr=False)
+class Note:
+    """Markdown, shown as such in Jupyter."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_markdown_(self) -> str:
+        return self.text
+
+
+class Wrong(Exception):
+    """Raised by a check. The message names the likely mistake."""
+
+
+class _NotTried(BaseException):
+    """Not an Exception, so that it passes through whatever library a check calls the answer from."""
+
+
+def require(condition: Any, otherwise: str) -> None:
+    if not condition:
+        raise Wrong(otherwise)
+
+
+def close(answer: Any, expected: Any, tolerance: float = 1e-6) -> bool:
+    """Whether an answer is numbers of the expected shape and values, to a relative tolerance."""
+    try:
+        found, wanted = np.asarray(answer, dtype=float), np.asarray(expected, dtype=float)
+    except (TypeError, ValueError):
+        return False
+    floor = 1e-3 * tolerance * np.abs(wanted[np.isfinite(wanted)]).max(initial=0) or 1e-12
+    return found.shape == wanted.shape and np.allclose(found, wanted, tolerance, floor, equal_nan=True)
+
+
+def _watched(function: FunctionType) -> Callable[..., Any]:
+    """The student's function, which is untouched as long as it returns the placeholder."""
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        result = function(*args, **kwargs)
+        if result is ...:
+            raise _NotTried
+        require(result is not None, "Your function returns `None`. Is a `return` missing?")
+        return result
+
+    return call
+
+
+class Exercise:
+    """`judge` takes the student's answers. It raises `Wrong`, or returns what a right answer teaches."""
+
+    def __init__(self, name: str, judge: Callable[..., str], hint: str, solution: Callable[[], str]) -> None:
+        self.name, self._judge, self._hint, self._solution = name, judge, hint, solution
+
+    def __repr__(self) -> str:
+        return f"Exercise {self.name}: call .check(answer), .hint() or .solution()"
+
+    def check(self, *answers: Any) -> Outcome:
+        """Say whether the answer is right. Never raises, so Run All carries on."""
+        try:
+            if not answers or any(answer is ... for answer in answers):
+                raise _NotTried
+            watched = [_watched(each) if isinstance(each, FunctionType) else each for each in answers]
+            return Outcome(self.name, "right", self._judge(*watched))
+        except _NotTried:
+            call = f"exercises.{self.name}"
+            advice = f"Replace `...` with your code. Stuck? Run `{call}.hint()`, then `{call}.solution()`."
+            return Outcome(self.name, "not tried", advice)
+        except Wrong as wrong:
+            return Outcome(self.name, "wrong", str(wrong))
+        except Exception as error:
+            return Outcome(self.name, "wrong", f"Trying your answer raised {type(error).__name__}: {error}")
+
+    def hint(self) -> Note:
+        return Note(f"**Hint.** {self._hint}")
+
+    def solution(self) -> Note:
+        """The cell as it stands in the lesson's source."""
+        return Note(f"```python\n{self._solution()}\n```")

@@ -1,0 +1,61 @@
+"""Matplotlib figures of results, and the mark that says which data a figure shows."""
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from grader.confusion import Confusion
+from grader.display import Origin
+
+_MARK = "glitchlab-origin"
+
+
+def mark_figure(figure: Figure, data: str | None) -> None:
+    """Write "real" or "simulated" in a strip under the whole figure, in place of any earlier mark."""
+    for old in [text for text in figure.texts if text.get_gid() == _MARK]:
+        old.remove()
+    if data is not None:
+        colour = "0.45" if data == "real" else "#b34700"
+        figure.text(0.998, 0.002, Origin(data).text, ha="right", va="bottom", size=8, color=colour, gid=_MARK)
+        if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
+            strip = 0.14 / figure.get_figheight()
+            engine.set(rect=(0, strip, 1, 1 - strip))
+
+
+def stamp(ax: Axes, data: str | None) -> Axes:
+    """Mark the figure of `ax` as "real" or "simulated". `None` clears the mark, for a diagram."""
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    mark_figure(figure, data)
+    return ax
+
+
+def axes(ax: Axes | None, size: tuple[float, float] = (7, 4)) -> Axes:
+    """`ax`, or the axes of a new figure of that size in inches."""
+    return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+
+
+def plot_confusion(matrix: Confusion, ax: Axes | None = None, normalise: bool = True) -> Axes:
+    """Cells are coloured by their share of the true class, and labelled with it or with the count."""
+    size = len(matrix.labels)
+    ax = axes(ax, (3.5 + 0.27 * size, 2.5 + 0.27 * size))
+    shares = matrix.shares
+    image = ax.imshow(100 * shares, cmap="Blues", vmin=0, vmax=100)
+    for i, j in np.argwhere(matrix.counts):
+        percent = "<1" if shares[i, j] < 0.005 else f"{100 * shares[i, j]:.0f}"
+        text = percent if normalise else str(matrix.counts[i, j])
+        ax.text(
+            j, i, text, ha="center", va="center", size=8, color="white" if shares[i, j] > 0.55 else "black"
+        )
+    rows = [f"{label} ({total:,})" for label, total in zip(matrix.labels, matrix.counts.sum(1), strict=True)]
+    ax.set_xticks(
+        range(size), matrix.labels, rotation=55, ha="right", rotation_mode="anchor", parse_math=False
+    )
+    ax.set_yticks(range(size), rows, parse_math=False)
+    ax.set(xlabel="predicted class", ylabel="true class (rows)")
+    ax.tick_params(labelsize=9)
+    ax.grid(False)
+    ax.figure.colorbar(image, ax=ax, shrink=0.6, label="share of the true class (%)")
+    return ax

@@ -1,0 +1,62 @@
+"""Turns a column of text into numbers, with a decimal point or a decimal comma."""
+
+import re
+
+import numpy as np
+
+from grader.errors import Refusal, counted, listing, shown
+from grader.tables import Table
+
+LARGEST = 1e50
+"""Beyond this, the sums of squares behind a score's interval would overflow."""
+
+_GROUPING = "[ '’\u00a0\u202f]"
+
+
+def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"(?:[1-9]\d{{0,2}}(?:(?:[{thousands}]|{_GROUPING})\d{{3}})+|\d+)"
+    return re.compile(rf"[+-]?(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:[eE][+-]?\d+)?")
+
+
+_WRITTEN_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def parse_numbers(table: Table, cells: list[str]) -> np.ndarray:
+    """One finite number per cell of a column of `table`. The whole column decides what a comma means."""
+    try:
+        values = np.array(cells, dtype=float)
+    except ValueError:
+        values = _parse_local(table, [cell.replace("−", "-") for cell in cells])
+    if len(bad := np.flatnonzero(~(np.abs(values) < LARGEST))):
+        raise _refusal(table, cells, bad.tolist(), f"not a finite number below {LARGEST:g}")
+    return values
+
+
+def _parse_local(table: Table, cells: list[str]) -> np.ndarray:
+    misfits = {
+        mark: [index for index, cell in enumerate(cells) if not pattern.fullmatch(cell)]
+        for mark, pattern in _WRITTEN_WITH.items()
+    }
+    marks = [mark for mark in misfits if not misfits[mark]]
+    if not marks:
+        raise _refusal(table, cells, min(misfits.values(), key=len), "not a number written like the others")
+    readings = [
+        np.array([re.sub(rf"[^\deE+\-{mark}]", "", cell).replace(",", ".") for cell in cells], dtype=float)
+        for mark in marks
+    ]
+    # Semicolons are what spreadsheets write where the comma is the decimal mark.
+    if table.delimiter != ";" and len(differing := np.flatnonzero(readings[0] != readings[-1])):
+        index = differing[0]
+        raise Refusal(
+            f'{table.name}: "{cells[index]}" in row {table.rows[index]} could be {readings[0][index]:g} '
+            f"or {readings[-1][index]:g}.\nWrite numbers with a decimal point and no thousands separator."
+        )
+    return readings[-1]
+
+
+def _refusal(table: Table, cells: list[str], bad: list[int], problem: str) -> Refusal:
+    places = listing(f'"{shown(cells[index])}" in row {table.rows[index]}' for index in bad)
+    return Refusal(
+        f"{table.name}: {counted(len(bad), 'value is', 'values are')} {problem}: {places}.\n"
+        "Each cell needs one plain number, such as -12.5, with no unit."
+    )

@@ -1,0 +1,42 @@
+"""A number with its interval, and the settings that all intervals share."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+RESAMPLES = 2000
+TAILS = (0.025, 0.975)
+
+
+def fixed_random() -> np.random.RandomState:
+    """The same draws on every call. Unlike `Generator`, NumPy never changes these streams."""
+    return np.random.RandomState(np.random.PCG64(0))
+
+
+@dataclass(frozen=True)
+class Score:
+    """A value and its 95% interval. An end is not finite where the rows are too few to give one."""
+
+    value: float
+    low: float
+    high: float
+
+    def __neg__(self) -> "Score":
+        return Score(0 - self.value, 0 - self.high, 0 - self.low)
+
+    def __format__(self, sign: str) -> str:
+        """`0.861 (0.846 to 0.875)`. The format "+" signs the numbers."""
+        size = max(abs(number) for number in (1e-300, self.value, self.low, self.high) if number == number)
+        style = sign + (".3f" if 5e-4 < size < 1e3 or size == 1e-300 else ".4g")
+        if math.isnan(self.value):
+            return "undefined"
+        if not math.isfinite(self.low + self.high):
+            return f"{self.value:{style}} (no interval)"
+        return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
+
+    def __repr__(self) -> str:
+        return format(self)
+
+    def to_dict(self) -> dict[str, float | None]:
+        return {key: value if math.isfinite(value) else None for key, value in vars(self).items()}

@@ -1,0 +1,163 @@
+"""Reads a CSV, TSV or xlsx file, as people save them, into columns of text."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import chain, islice
+from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
+
+from grader.errors import Refusal, counted, listing, shown
+
+MAX_BYTES = 100_000_000
+MAX_ROWS = 2_000_000
+MAX_CELLS = 20_000_000
+HEADER_WITHIN = 50
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_SAVE_AGAIN = "Save it again as CSV (UTF-8) or xlsx."
+
+
+def fold(text: str) -> str:
+    """A name without the case and spacing that people vary: `Koi fish` and `koi_fish` are equal."""
+    return re.sub(r"[\s_\u200b\ufeff]+|(?<=\w)-(?=[^\W\d])", "", text).casefold()
+
+
+def cell_text(value: object) -> str:
+    """A spreadsheet's or an array's cell as it would stand in a CSV."""
+    if isinstance(value, float):
+        return "" if value != value else str(value).removesuffix(".0")
+    if isinstance(value, datetime) and value.tzinfo is None and value.time() == time():
+        return value.date().isoformat()
+    return "" if value is None else str(value).strip()
+
+
+@dataclass(frozen=True)
+class Table:
+    """Stripped text under a header. `rows` holds each row's number as a spreadsheet shows it."""
+
+    name: str
+    header: list[str]
+    columns: list[list[str]]
+    rows: Sequence[int]
+    delimiter: str = ""
+
+    def column(self, name: str) -> list[str] | None:
+        """The column of that name, whatever its case and spacing."""
+        pairs = list(zip(self.header, self.columns, strict=True))
+        found = [cells for title, cells in pairs if title == name]
+        found = found or [cells for title, cells in pairs if fold(title) == fold(name)]
+        if any(other != found[0] for other in found[1:]):
+            raise Refusal(f"{self.name}: {len(found)} different columns are called {name}. Keep one.")
+        return found[0] if found else None
+
+    def require(self, name: str, fix: str = "Add that column, or rename one.") -> list[str]:
+        cells = self.column(name)
+        if cells is None:
+            raise Refusal(
+                f"{self.name}: no column is called {name}. Found: {listing(filter(None, self.header), 8)}.\n"
+                + fix
+            )
+        return cells
+
+
+def read_table(path: str | Path, expected: Sequence[str]) -> Table:
+    """Read a file. Its header is the first row that names the most of the `expected` columns."""
+    path = Path(path)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"{shown(path, 200)}: {error.strerror}. Check the file's name and folder.") from error
+    return parse_table(content, shown(path.name), expected)
+
+
+def parse_table(content: bytes, name: str, expected: Sequence[str]) -> Table:
+    """`read_table` for bytes, such as an upload. `name` opens each message."""
+    if len(content) > MAX_BYTES:
+        raise Refusal(f"{name} is over the limit of {MAX_BYTES // 10**6} MB. Keep only the columns needed.")
+    if content.startswith(_OLD_EXCEL):
+        raise Refusal(f"{name} is an old or password-protected Excel file. {_SAVE_AGAIN}")
+    if content.startswith(_ZIP):
+        return _parse_workbook(content, name, expected)
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text:
+        raise Refusal(f"{name} is not a table of text. {_SAVE_AGAIN}")
+    stream = io.StringIO(text, newline="")
+    top = list(islice(stream, HEADER_WITHIN))
+
+    def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+    try:
+        delimiter = max(",;\t|", key=lambda d: _find_header(list(rows(top, d)), expected)[0])
+        return _tabulate(rows(chain(top, stream), delimiter), name, expected, delimiter)
+    except csv.Error as error:
+        raise Refusal(f"{name} cannot be read as CSV ({error}). Look for an unclosed quote.") from error
+
+
+def _parse_workbook(content: bytes, name: str, expected: Sequence[str]) -> Table:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise Refusal(f"{name} unpacks to over the limit of {MAX_BYTES // 10**6} MB. Save it as CSV.")
+        matches = {}
+        for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+            rows = ([cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
+            top = list(islice(rows, HEADER_WITHIN))
+            matches[sheet.title] = _find_header(top, expected)[0], chain(top, rows)
+        most = max(count for count, _ in matches.values())
+        best = [title for title, (count, _) in matches.items() if count == most]
+        if most and len(best) > 1:
+            raise Refusal(f"{name}: the sheets {listing(best)} all look like the table. Keep only one.")
+        return _tabulate(matches[best[0]][1], name, expected, "")
+    except Refusal:
+        raise
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        raise Refusal(f"{name} is an archive, but not a readable xlsx workbook. {_SAVE_AGAIN}") from error
+
+
+def _find_header(top: list[list[str]], expected: Sequence[str]) -> tuple[int, int]:
+    """How many expected names the best row holds, and its index."""
+    wanted = {fold(name) for name in expected}
+    counts = [len(wanted.intersection(map(fold, row))) for row in top] or [0]
+    return max(counts), counts.index(max(counts))
+
+
+def _tabulate(source: Iterator[list[str]], name: str, expected: Sequence[str], delimiter: str) -> Table:
+    top = list(islice(source, HEADER_WITHIN))
+    found, start = _find_header(top, expected)
+    if not found:
+        first = next((delimiter.join(row) for row in top if any(map(str.strip, row))), None)
+        state = "is empty" if first is None else f'has no header. It starts with "{shown(first)}"'
+        raise Refusal(f"{name} {state}.\nThe first row should name the columns: {','.join(expected)}")
+    header = [title.strip() for title in top[start]]
+    width = len(header)
+    # One flat list, sliced into columns at the end: a list per row keeps the garbage collector busy.
+    cells: list[str] = []
+    numbers: list[int] = []
+    last = min(MAX_ROWS, MAX_CELLS // width) + start + 1
+    for number, row in enumerate(chain(top[start + 1 :], source), start + 2):
+        if number > last:
+            raise Refusal(f"{name} is over the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells.")
+        if len(row) != width:
+            if "".join(row[width:]).strip():
+                raise Refusal(
+                    f"{name}: row {number} has {counted(len(row), 'cell')}, but the header has {width}.\n"
+                    "Name every column, and put quotes around a value that holds a comma."
+                )
+            row = (row + [""] * width)[:width]
+        if row[0].strip() or "".join(row).strip():
+            cells += row
+            numbers.append(number)
+    columns = [list(map(str.strip, cells[index::width])) for index in range(width)]
+    return Table(name, header, columns, numbers, delimiter)

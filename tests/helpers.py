@@ -1,0 +1,56 @@
+"""Small challenges for tests, and the trial that every exercise's check must pass."""
+
+import numpy as np
+import pandas as pd
+
+from grader import Spec, write_challenge
+from grader.answers import AnswerKey
+from grader.exercises import Exercise
+
+
+def make_spec(classes=(), **keys):
+    kind, metric = ("classification", "f1_macro") if classes else ("regression", "rmse")
+    defaults = {
+        "name": "toy",
+        "title": "Toy",
+        "data": "real",
+        "id": "id",
+        "target": "label",
+        "metric": metric,
+    }
+    return Spec(kind=kind, features=["x"], classes=list(classes), **defaults | keys)
+
+
+def make_key(truth, classes=0, **keys):
+    """An answer key in memory: of `classes` classes called c0, c1, ..., or else of a regression."""
+    spec = make_spec([f"c{code}" for code in range(classes)], **keys)
+    return AnswerKey(
+        spec, [f"r{row}" for row in range(len(truth))], np.asarray(truth, int if classes else float)
+    )
+
+
+def make_challenge(folder, answers, **keys):
+    """A challenge folder from {id: target}. Its training ids are those with `t` in front."""
+    test = pd.DataFrame({"id": list(answers), "x": 1.5, "label": list(answers.values())})
+    classes = sorted({value for value in answers.values() if isinstance(value, str)})
+    return write_challenge(folder, make_spec(classes, **keys), test.assign(id="t" + test["id"]), test)
+
+
+def assert_checks(module, cases):
+    """Try each exercise of a lesson with a blank, a right and some plausibly wrong answers.
+
+    `cases[name]` is `(right, {words of the message: wrong answer})`. A tuple is several arguments.
+    """
+    exercises = {name: each for name, each in vars(module).items() if isinstance(each, Exercise)}
+    assert set(cases) == set(exercises)
+    for name, (right, wrongs) in cases.items():
+
+        def check(answer, exercise=exercises[name]):
+            return exercise.check(*answer) if isinstance(answer, tuple) else exercise.check(answer)
+
+        assert check(...).status == "not tried"
+        assert check(right).status == "right", (name, check(right))
+        assert wrongs
+        for words, wrong in wrongs.items():
+            outcome = check(wrong)
+            assert outcome.status == "wrong" and words in outcome.message, (name, words, outcome)
