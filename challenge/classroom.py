@@ -1,0 +1,56 @@
+"""Sets a notebook up for a lesson: readable figures that say which data they show, and quiet libraries."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_data: str | None = None
+
+
+def start_lesson() -> None:
+    """Use colour-blind-safe colours, and mark each new figure with the origin of the data last loaded."""
+    import seaborn as sns
+
+    style = {
+        "figure.figsize": (7, 4),
+        "figure.constrained_layout.use": True,
+        "figure.hooks": [f"{__name__}:_mark_new_figure"],
+        "image.cmap": "viridis",
+    }
+    sns.set_theme(style="ticks", palette="colorblind", font_scale=0.9, rc=style)
+
+
+def mark_figures(data: str | None) -> None:
+    """From now on, mark a lesson's new figures as "real" or "simulated", or with `None` not at all."""
+    global _data
+    _data = data
+
+
+def _mark_new_figure(figure: Figure) -> None:
+    from grader.figures import mark_figure
+
+    mark_figure(figure, _data)
+
+
+def quiet_tensorflow() -> None:
+    """Start TensorFlow without its notices about processors and GPUs. Call it before importing Keras."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # The first notices come from C++, before it reads that setting, straight to the file descriptor.
+    sys.stderr.flush()
+    original = os.dup(2)
+    try:
+        with tempfile.TemporaryFile() as sink:
+            os.dup2(sink.fileno(), 2)
+            import tensorflow as tf
+
+            tf.get_logger().setLevel("ERROR")
+            tf.function(lambda x: x + 1, jit_compile=True)(tf.zeros(1))
+    finally:
+        os.dup2(original, 2)
+        os.close(original)

@@ -1,0 +1,1 @@
+"""One module per verb, each with `configure(parser)` and `run(args)`, which returns the exit status."""

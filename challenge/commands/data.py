@@ -1,0 +1,85 @@
+"""`glitchlab data`: lists, fetches and verifies the real data, or copies it for a room with no network."""
+
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from challenge import paths, registry
+from grader.display import Grid, as_text
+from grader.errors import Refusal, counted
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.set_defaults(action="list", names=[])
+    actions = parser.add_subparsers(dest="action", metavar="ACTION")
+    for action, summary in {
+        "list": "show what is on this machine (the default)",
+        "fetch": "download what is missing into the cache",
+        "verify": "check that every file is here, with the right checksum",
+        "copy": "fetch, then copy to a folder that GLITCHLAB_DATA can name",
+    }.items():
+        options = actions.add_parser(action, help=summary)
+        if action == "copy":
+            options.add_argument("folder", type=Path, metavar="DIR")
+        options.add_argument("names", nargs="*", metavar="NAME", help="data sets (default: all)")
+
+
+def run(args: Namespace) -> int:
+    chosen = {name: registry.files(name) for name in args.names or registry.datasets()}
+    if args.action in (None, "list"):
+        _list(chosen)
+        return 0
+    failed = False
+    for name, files in chosen.items():
+        try:
+            if args.action == "verify":
+                _verify(name, files)
+            elif args.action == "copy":
+                _copy(name, files, args.folder)
+            else:
+                registry.fetch(name)
+            print(f"{name}: {counted(len(files), 'file')}, checksums right")
+        except Refusal as refusal:
+            print(refusal, file=sys.stderr)
+            failed = True
+    if args.action == "copy" and not failed:
+        print(f"On the other machines, set GLITCHLAB_DATA to their copy of {args.folder}")
+    return int(failed)
+
+
+def _state(files: list[registry.File]) -> str:
+    try:
+        here = sum(registry.locate(file) is not None for file in files)
+    except Refusal:
+        return "damaged"
+    return "here" if here == len(files) else f"{here} of {len(files)} files" if here else "missing"
+
+
+def _list(chosen: dict[str, list[registry.File]]) -> None:
+    rows = [
+        [
+            name,
+            _state(files),
+            f"{sum(file.bytes for file in files) / 1e6:.1f} MB",
+            registry.datasets()[name].title,
+        ]
+        for name, files in chosen.items()
+    ]
+    print(as_text([Grid(["Data set", "State", "Size", "Contents"], rows)]))
+    print(
+        f"\nGLITCHLAB_DATA: {paths.mirror() or 'not set'}\nCache: {paths.cache()}\nDatasheets: {paths.DATA}"
+    )
+
+
+def _verify(name: str, files: list[registry.File]) -> None:
+    if missing := [file for file in files if registry.locate(file) is None]:
+        raise Refusal(f"{name}: {counted(len(missing), 'file')} missing. Run: glitchlab data fetch {name}")
+
+
+def _copy(name: str, files: list[registry.File], folder: Path) -> None:
+    for file, source in zip(files, registry.fetch(name), strict=True):
+        target = folder / file.path
+        if not (target.is_file() and registry.is_intact(target, file)):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, target)

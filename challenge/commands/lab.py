@@ -1,0 +1,60 @@
+"""`glitchlab lab`: copies the lessons to a folder of the student's own, and opens JupyterLab there."""
+
+import os
+import shutil
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from challenge import paths
+from grader.errors import counted
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default="glitchlab-lessons",
+        metavar="DIR",
+        help="default: %(default)s",
+    )
+    parser.add_argument(
+        "--copy-only", action="store_true", help="copy the lessons, and do not start JupyterLab"
+    )
+    parser.add_argument("--no-browser", action="store_true", help="print the address, and open no browser")
+    parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8888")
+
+
+def copy_lessons(folder: Path) -> tuple[int, int]:
+    """Copy the notebooks that the folder lacks. Returns how many were copied and how many were kept."""
+    folder.mkdir(parents=True, exist_ok=True)
+    notebooks = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
+    new = [notebook for notebook in notebooks if not os.path.lexists(folder / notebook.name)]
+    for notebook in new:
+        shutil.copyfile(notebook, folder / notebook.name)
+    return len(new), len(notebooks) - len(new)
+
+
+def run(args: Namespace) -> int:
+    copied, kept = copy_lessons(args.folder)
+    print(f"Copied {counted(copied, 'lesson')} to {args.folder}.", flush=True)
+    if kept:
+        print(f"Kept the {kept} already there. For a fresh copy of one, rename yours and run this again.")
+    if args.copy_only:
+        return 0
+    from jupyterlab.labapp import main
+
+    first = min(paths.NOTEBOOKS.glob("*.ipynb")).name
+    options = [f"--ServerApp.root_dir={args.folder.resolve()}", f"--LabApp.default_url=/lab/tree/{first}"]
+    options += ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    options += ["--no-browser"] * args.no_browser + [f"--port={args.port}"] * (args.port is not None)
+    options += ["--allow-root"]
+    # Kernels start in the lessons' folder, where a relative path would point elsewhere.
+    for variable, folder in [("GLITCHLAB_DATA", paths.mirror()), ("GLITCHLAB_CACHE", paths.cache())]:
+        if folder is not None:
+            os.environ[variable] = str(folder.resolve())
+    # So that `!glitchlab grade` works in a notebook, though the environment was never activated.
+    os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    main(options)
+    return 0

@@ -1,0 +1,44 @@
+"""The options and output that the scoring commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from grader import Ranking, Report
+
+
+def add_challenge_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--challenge",
+        default="glitches",
+        metavar="NAME_OR_DIR",
+        help="a built-in challenge or a challenge folder (default: glitches)",
+    )
+
+
+def _page(text: str) -> Path:
+    # The ending guards against `--html predictions.csv`, which would write over the predictions.
+    path = Path(text)
+    if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
+        raise ArgumentTypeError(f"{text} must end in .html, and be in a folder that exists")
+    return path
+
+
+def add_output_options(parser: ArgumentParser, html: str | None = None) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    default = f" (default: {html})" if html else ""
+    parser.add_argument(
+        "--html", type=_page, default=html, metavar="OUT", help=f"write a report page{default}"
+    )
+
+
+def show(result: Report | Ranking, args: Namespace) -> None:
+    print(json.dumps(result.to_dict(), indent=2) if args.json else result)
+    if args.html:
+        result.to_html(args.html)
+        print(f"\nReport written to {args.html}", file=sys.stderr)

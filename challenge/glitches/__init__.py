@@ -1,0 +1,6 @@
+"""LIGO glitches: 6,667 noise transients of the first observing run, in 22 classes."""
+
+from challenge.glitches.data import FEATURES, load, load_table
+from challenge.glitches.simulator import simulate
+
+__all__ = ["FEATURES", "load", "load_table", "simulate"]

@@ -1,0 +1,1 @@
+"""The checks of the glitch lessons, one module per lesson."""

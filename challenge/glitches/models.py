@@ -1,0 +1,86 @@
+"""The standard models of the first lessons, as scikit-learn estimators that take a challenge's table."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+from challenge.classroom import quiet_tensorflow
+from challenge.glitches.data import FEATURES
+
+
+class NamedClasses(ClassifierMixin, BaseEstimator):
+    """Lets a classifier that wants the codes 0, 1, 2, ... learn and predict class names."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> "NamedClasses":
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.estimator_ = clone(self.estimator).fit(X, codes)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self.estimator_.predict_proba(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class Perceptron(BaseEstimator):
+    """A Keras network with one hidden layer of tanh units and a softmax output, on class codes."""
+
+    def __init__(self, units: int = 70, epochs: int = 100, random_state: int = 7) -> None:
+        self.units, self.epochs, self.random_state = units, epochs, random_state
+
+    def fit(self, X: np.ndarray, y: np.ndarray) -> "Perceptron":
+        quiet_tensorflow()
+        import keras
+
+        keras.utils.set_random_seed(self.random_state)
+        hidden, output = (
+            keras.layers.Dense(self.units, "tanh"),
+            keras.layers.Dense(int(y.max()) + 1, "softmax"),
+        )
+        self.network_ = keras.Sequential([keras.Input(X.shape[1:]), hidden, output])
+        # A step of so small a network costs less than the call from Python that starts it.
+        self.network_.compile(
+            "adam", "sparse_categorical_crossentropy", steps_per_execution=256, jit_compile=True
+        )
+        self.network_.fit(X, y, epochs=self.epochs, verbose=0)
+        return self
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return np.asarray(self.network_(X))
+
+
+def _six_features() -> Any:
+    return make_column_transformer(("passthrough", FEATURES))
+
+
+def random_forest() -> Pipeline:
+    """100 trees, with scikit-learn's defaults."""
+    return make_pipeline(_six_features(), RandomForestClassifier(n_jobs=-1, random_state=7))
+
+
+def xgboost() -> Pipeline:
+    """100 rounds, with XGBoost's defaults."""
+    from xgboost import XGBClassifier
+
+    return make_pipeline(_six_features(), NamedClasses(XGBClassifier(random_state=7)))
+
+
+def mlp() -> Pipeline:
+    """The 6-70-22 network, on the time and the logarithms of the other features, standardised."""
+    logarithms = make_column_transformer(
+        ("passthrough", FEATURES[:1]), (FunctionTransformer(np.log10), FEATURES[1:])
+    )
+    return make_pipeline(logarithms, StandardScaler(), NamedClasses(Perceptron()))
+
+
+MODELS: dict[str, Callable[[], Any]] = {"random-forest": random_forest, "xgboost": xgboost, "mlp": mlp}

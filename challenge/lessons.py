@@ -1,0 +1,45 @@
+"""The course's lessons: their sources, their exercises, and the student notebooks made from them.
+
+`python -m challenge.lessons [NAME...]` writes notebooks/*.ipynb from notebooks/source/*.py.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from challenge import paths
+from grader.exercises import Exercise
+
+
+def sources() -> dict[str, Path]:
+    """Each lesson's source, in teaching order, by its name: the file's without the number."""
+    return {path.stem.partition("_")[2]: path for path in sorted(paths.SOURCES.glob("[0-9]*.py"))}
+
+
+def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
+    """Make a check into an exercise. Its module is named after the lesson, where its solution stands."""
+
+    def decorate(judge: Callable[..., str]) -> Exercise:
+        def solution() -> str:
+            from grader.notebooks import solutions
+
+            return solutions(sources()[judge.__module__.rpartition(".")[2]])[judge.__name__]
+
+        return Exercise(judge.__name__, judge, hint, solution)
+
+    return decorate
+
+
+def student_notebook(source: Path) -> str:
+    """The text of the .ipynb file."""
+    import nbformat
+
+    from grader.notebooks import build_notebook
+
+    return nbformat.writes(build_notebook(source)) + "\n"
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or sources():
+        source = sources()[name]
+        (paths.NOTEBOOKS / f"{source.stem}.ipynb").write_text(student_notebook(source), encoding="utf-8")

@@ -1,0 +1,45 @@
+"""The one way in which a loader chooses between real data and its simulated stand-in."""
+
+import sys
+from collections.abc import Callable
+from typing import Literal, TypeVar, get_args
+
+from challenge import classroom
+from challenge.registry import Unavailable
+from grader.errors import Refusal
+
+Choice = Literal["real", "simulated", "auto"]
+"""What a loader's `data` argument takes. Only "auto", which lessons and `demo` pass, ever falls back."""
+
+Loaded = TypeVar("Loaded")
+
+
+def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loaded]) -> Loaded:
+    """Call one of the two loaders. What they return must itself say which data it is."""
+    if data not in get_args(Choice):
+        raise Refusal(f'data is {data!r}. Use "real", "simulated" or "auto".')
+    if data != "simulated":
+        try:
+            loaded = real()
+            classroom.mark_figures("real")
+            return loaded
+        except Unavailable as reason:
+            if data == "real":
+                raise
+            _banner(str(reason))
+    classroom.mark_figures("simulated")
+    return simulated()
+
+
+def _banner(reason: str) -> None:
+    title = "Using SIMULATED data"
+    if "ipykernel" in sys.modules:
+        from IPython.display import display
+
+        from grader.exercises import callout
+
+        display(
+            {"text/html": callout(title, reason, "#e68c00"), "text/plain": f"{title}. {reason}"}, raw=True
+        )
+    else:
+        print(f"{title}. {reason}\n", file=sys.stderr)

@@ -1,0 +1,125 @@
+"""Finds the real data files: in GLITCHLAB_DATA, then in the cache, then by download."""
+
+import contextlib
+import hashlib
+import os
+import threading
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from challenge import paths
+from grader.errors import Refusal, listing
+
+ANSWER_WITHIN = 4.0
+"""Seconds that a file's addresses get to show that they can be reached."""
+
+
+class Unavailable(Refusal):
+    """Real data is not on this machine, and could not be downloaded."""
+
+
+@dataclass(frozen=True)
+class File:
+    dataset: str
+    path: str
+    sha256: str
+    bytes: int
+    urls: list[str]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    title: str
+    files: list[File]
+
+
+@cache
+def datasets() -> dict[str, Dataset]:
+    entries = tomllib.loads((paths.DATA / "registry.toml").read_text(encoding="utf-8"))
+    return {
+        name: Dataset(entry["title"], [File(name, path, **keys) for path, keys in entry["files"].items()])
+        for name, entry in entries.items()
+    }
+
+
+def files(dataset: str) -> list[File]:
+    if dataset not in datasets():
+        raise Refusal(f"There is no data set called {dataset}. Choose from {listing(datasets(), 20)}.")
+    return datasets()[dataset].files
+
+
+def offline() -> bool:
+    return os.environ.get("GLITCHLAB_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def is_intact(path: Path, file: File) -> bool:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+
+
+def locate(file: File) -> Path | None:
+    """The verified copy on this machine, if there is one."""
+    for folder in filter(None, [paths.mirror(), paths.cache() / "data"]):
+        if (path := folder / file.path).is_file():
+            if not is_intact(path, file):
+                raise Refusal(
+                    f"{path} has the wrong checksum: it was changed, or copied only in part.\n"
+                    f"Replace it with a good copy, or delete it and run: glitchlab data fetch {file.dataset}"
+                )
+            return path
+    return None
+
+
+def fetch(dataset: str, containing: str = "") -> list[Path]:
+    """Verified paths of a data set's files in registry order: all, or those with `containing` in the name."""
+    return [locate(file) or _download(file) for file in files(dataset) if containing in file.path]
+
+
+def _reachable(urls: list[str]) -> list[str]:
+    """The addresses that answer in time. Threads, because no timeout covers a name look-up that hangs."""
+    import requests
+
+    answered = set()
+
+    def ask(url: str) -> None:
+        with contextlib.suppress(OSError):
+            requests.head(url, timeout=ANSWER_WITHIN)
+            answered.add(url)
+
+    threads = [threading.Thread(target=ask, args=[url], daemon=True) for url in urls]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(ANSWER_WITHIN / len(threads))
+    return [url for url in urls if url in answered]
+
+
+def _download(file: File) -> Path:
+    import pooch
+    import requests
+
+    pooch.get_logger().setLevel("WARNING")
+    target = paths.cache() / "data" / file.path
+    cause = "GLITCHLAB_OFFLINE forbids a download" if offline() else "its address did not answer"
+    for url in [] if offline() else _reachable(file.urls):
+        downloader = pooch.HTTPDownloader(progressbar=True, timeout=15)
+        try:
+            pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent, downloader=downloader)
+            return target
+        except requests.RequestException as error:
+            cause = f"the download failed ({type(error).__name__})"
+        except ValueError as error:
+            raise Refusal(
+                f"The download from {url} has the wrong checksum, and was discarded.\n"
+                "Does this network want a login? Try again, or point GLITCHLAB_DATA at a good copy."
+            ) from error
+    where = (
+        f"not in GLITCHLAB_DATA ({paths.mirror()}) or the cache" if paths.mirror() else "not on this machine"
+    )
+    raise Unavailable(
+        f"The real {file.dataset} data is {where}, and {cause}.\n"
+        f"With a network, run `glitchlab data fetch {file.dataset}`. Without one, set GLITCHLAB_DATA to a "
+        "folder that `glitchlab data copy` made on another machine."
+    )

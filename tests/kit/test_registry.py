@@ -1,0 +1,83 @@
+import hashlib
+import socket
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from challenge import paths, registry
+from challenge.origin import choose
+from grader import Refusal
+
+CONTENT = b"measured\n"
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """The data set `toy`, on a loopback server. Its first address is gone, and its second is this file."""
+    (tmp_path / "www").mkdir()
+    (path := tmp_path / "www/a.txt").write_bytes(CONTENT)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=path.parent))
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    urls = [f"http://127.0.0.1:{server.server_port}/{name}" for name in ["gone.txt", "a.txt"]]
+    file = registry.File("toy", "toy/a.txt", hashlib.sha256(CONTENT).hexdigest(), len(CONTENT), urls)
+    monkeypatch.setattr(registry, "datasets", lambda: {"toy": registry.Dataset("A toy", [file])})
+    monkeypatch.setenv("GLITCHLAB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("GLITCHLAB_OFFLINE")
+    yield path
+    server.shutdown()
+    server.server_close()
+
+
+def test_a_download_is_cached(served):
+    (path,) = registry.fetch("toy")
+    served.unlink()
+    assert registry.fetch("toy") == [path]
+    assert path.read_bytes() == CONTENT and path.is_relative_to(paths.cache())
+
+
+def test_a_wrong_download_is_an_error_even_in_a_lesson(served):
+    served.write_bytes(b"<html>log in</html>")
+    with pytest.raises(Refusal, match="wrong checksum"):
+        choose("auto", lambda: registry.fetch("toy"), list)
+    assert not [path for path in paths.cache().rglob("*") if path.is_file()]
+
+
+def test_offline_opens_no_connection(served, monkeypatch):
+    attempts = []
+    monkeypatch.setenv("GLITCHLAB_OFFLINE", "1")
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *address: attempts.append(address))
+    with pytest.raises(registry.Unavailable, match="glitchlab data fetch toy"):
+        registry.fetch("toy")
+    assert attempts == []
+
+
+def test_a_server_that_never_answers_is_given_up(served, monkeypatch, capsys):
+    monkeypatch.setattr(registry, "ANSWER_WITHIN", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        registry.files("toy")[0].urls[:] = [f"http://127.0.0.1:{silent.getsockname()[1]}/a.txt"]
+        assert choose("auto", lambda: registry.fetch("toy"), lambda: "stand-in") == "stand-in"
+    assert "Using SIMULATED data" in capsys.readouterr().err
+
+
+def test_copy_for_a_room_then_verify(served, glitchlab, tmp_path, monkeypatch):
+    assert "missing" in glitchlab("data").out
+    assert glitchlab("data", "verify").status == 1
+    assert glitchlab("data", "copy", tmp_path / "stick").status == 0
+    monkeypatch.setenv("GLITCHLAB_DATA", str(tmp_path / "stick"))
+    assert registry.fetch("toy") == [tmp_path / "stick/toy/a.txt"]
+    assert glitchlab("data", "verify").status == 0
+
+    (tmp_path / "stick/toy/a.txt").write_bytes(CONTENT[:3])
+    assert "wrong checksum" in glitchlab("data", "verify").err
+    assert "damaged" in glitchlab("data", "list").out
+    assert "no data set called tyo" in glitchlab("data", "fetch", "tyo").err
+
+
+@pytest.mark.real_data
+def test_the_registry_describes_the_real_files():
+    for name in registry.datasets():
+        assert [path.stat().st_size for path in registry.fetch(name)] == [
+            f.bytes for f in registry.files(name)
+        ]
