@@ -1,4 +1,4 @@
-"""The standard models of the first lessons, as scikit-learn estimators that take a challenge's table."""
+"""The standard models and the reference, as scikit-learn estimators that take a challenge's table."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from challenge.classroom import quiet_tensorflow
 from challenge.glitches.data import FEATURES
+from challenge.glitches.reference import ReferenceModel
 
 
 class NamedClasses(ClassifierMixin, BaseEstimator):
@@ -83,4 +84,9 @@ def mlp() -> Pipeline:
     return make_pipeline(logarithms, StandardScaler(), NamedClasses(Perceptron()))
 
 
-MODELS: dict[str, Callable[[], Any]] = {"random-forest": random_forest, "xgboost": xgboost, "mlp": mlp}
+MODELS: dict[str, Callable[[], Any]] = {
+    "random-forest": random_forest,
+    "xgboost": xgboost,
+    "mlp": mlp,
+    "reference": ReferenceModel,
+}
