@@ -10,12 +10,23 @@ from typing import TYPE_CHECKING, Any
 from grader.errors import Refusal
 
 if TYPE_CHECKING:
+    from grader.event.client import submit
     from grader.folder import Challenge, write_challenge
     from grader.ranking import Comparison, Ranking, compare
     from grader.report import Report
     from grader.spec import Spec
 
-__all__ = ["Challenge", "Comparison", "Ranking", "Refusal", "Report", "Spec", "compare", "write_challenge"]
+__all__ = [
+    "Challenge",
+    "Comparison",
+    "Ranking",
+    "Refusal",
+    "Report",
+    "Spec",
+    "compare",
+    "submit",
+    "write_challenge",
+]
 
 _HOMES = {
     "Challenge": "folder",
@@ -25,6 +36,7 @@ _HOMES = {
     "compare": "ranking",
     "Report": "report",
     "Spec": "spec",
+    "submit": "event.client",
 }
 
 

@@ -28,6 +28,11 @@ class AnswerKey:
     def positions(self) -> dict[str, int]:
         return dict(zip(self.ids, range(len(self.ids)), strict=True))
 
+    def targets(self) -> list[str] | list[float]:
+        """The class names, or the numbers."""
+        values = self.truth.tolist()
+        return [self.spec.classes[code] for code in values] if self.spec.classes else values
+
     def subset(self, keep: np.ndarray) -> "AnswerKey":
         """The rows where the boolean array `keep` is true."""
         return replace(self, ids=list(compress(self.ids, keep)), truth=self.truth[keep])

@@ -13,6 +13,7 @@ from grader.confusion import Confusion
 from grader.display import Block, Displayable, Folded, Grid, Heading, HeatMap, Origin, Sentences
 from grader.errors import Refusal, counted, listing
 from grader.score import Score
+from grader.spec import Spec
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,29 +90,32 @@ class Report(Displayable):
 
     def details(self) -> list[Block]:
         """The page without its heading."""
-        spec = self.key.spec
-        parts = {"On all": Slice(len(self.predicted), self.metrics)}
-        parts |= {f"{name}:": part for name, part in self.slices.items()}
-        header = [f"{name} {counted(part.rows, 'test row')} (95% interval)" for name, part in parts.items()]
-        rows = [
-            [title, *(f"{part.metrics[m]}" for part in parts.values())] for m, title in spec.titles.items()
-        ]
-        headline = Grid(["Score", *header], rows)
-        if self.matrix is None:
-            return [headline]
-        unseen = [name for name in spec.classes if name not in self.matrix.labels]
-        caveat = (
-            f"Neither among the test rows nor predicted, which widens macro F1's interval: {listing(unseen)}."
-        )
-        return [
-            headline,
-            Sentences("", [caveat] if unseen else []),
-            _measures("Average", self.matrix.averages()),
-            Sentences("Worst confusions", self.matrix.worst()),
-            HeatMap(self.matrix, normalise=True),
-            Folded("Confusion matrix as counts", [HeatMap(self.matrix, normalise=False)]),
-            Folded("Scores per class", [_measures("Class", self.matrix.per_class())]),
-        ]
+        return describe(self.key.spec, self.to_dict())
+
+
+def describe(spec: Spec, result: dict[str, Any], rows: str = "test row") -> list[Block]:
+    """Tables and heat maps for what `Report.to_dict` returns."""
+    parts = {"On all": result} | {f"{name}:": part for name, part in result.get("slices", {}).items()}
+    header = [f"{name} {counted(part['rows'], rows)} (95% interval)" for name, part in parts.items()]
+    scores = [
+        [title, *(f"{Score.from_dict(part['metrics'][metric])}" for part in parts.values())]
+        for metric, title in spec.titles.items()
+    ]
+    headline = Grid(["Score", *header], scores)
+    if "confusion" not in result:
+        return [headline]
+    matrix = Confusion(result["confusion"]["labels"], np.array(result["confusion"]["counts"]))
+    unseen = [name for name in spec.classes if name not in matrix.labels]
+    caveat = f"Neither in these rows nor predicted, which widens macro F1's interval: {listing(unseen)}."
+    return [
+        headline,
+        Sentences("", [caveat] if unseen else []),
+        _measures("Average", matrix.averages()),
+        Sentences("Worst confusions", matrix.worst()),
+        HeatMap(matrix, normalise=True),
+        Folded("Confusion matrix as counts", [HeatMap(matrix, normalise=False)]),
+        Folded("Scores per class", [_measures("Class", matrix.per_class())]),
+    ]
 
 
 @dataclass(frozen=True)

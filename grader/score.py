@@ -38,5 +38,9 @@ class Score:
     def __repr__(self) -> str:
         return format(self)
 
+    @classmethod
+    def from_dict(cls, keys: dict[str, float | None]) -> "Score":
+        return cls(**{key: math.nan if value is None else value for key, value in keys.items()})
+
     def to_dict(self) -> dict[str, float | None]:
         return {key: value if math.isfinite(value) else None for key, value in vars(self).items()}

@@ -5,8 +5,6 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-import tomli_w
-
 from grader.errors import Refusal, listing
 
 FORMAT = 1
@@ -42,6 +40,8 @@ class Spec:
     metric: str
     classes: list[str] = field(default_factory=list)
     unit: str = ""
+    instrument: str = ""
+    """For a challenge made from a built-in one, the track whose models suit it."""
     block: int = 1
     """Consecutive test rows that are resampled together. Above 1 for a regression on a time series."""
     slices: dict[str, list[float]] = field(default_factory=dict)
@@ -86,5 +86,7 @@ class Spec:
             raise Refusal(f"{path}: {str(error).removeprefix('Spec.__init__() ')}") from error
 
     def write(self, path: Path) -> None:
+        import tomlkit
+
         keys = {key: value for key, value in asdict(self).items() if value or key == "features"}
-        path.write_text(tomli_w.dumps({"format": FORMAT, **keys}), encoding="utf-8")
+        path.write_text(tomlkit.dumps({"format": FORMAT, **keys}), encoding="utf-8")

@@ -18,7 +18,6 @@ MAX_BYTES = 100_000_000
 MAX_ROWS = 2_000_000
 MAX_CELLS = 20_000_000
 HEADER_WITHIN = 50
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SAVE_AGAIN = "Save it again as CSV (UTF-8) or xlsx."
@@ -78,14 +77,14 @@ def read_table(path: str | Path, expected: Sequence[str]) -> Table:
     return parse_table(content, shown(path.name), expected)
 
 
-def parse_table(content: bytes, name: str, expected: Sequence[str]) -> Table:
-    """`read_table` for bytes, such as an upload. `name` opens each message."""
-    if len(content) > MAX_BYTES:
-        raise Refusal(f"{name} is over the limit of {MAX_BYTES // 10**6} MB. Keep only the columns needed.")
+def parse_table(content: bytes, name: str, expected: Sequence[str], limit: int = MAX_BYTES) -> Table:
+    """`read_table` for bytes, such as an upload. `name` opens each message, and `limit` is in bytes."""
+    if len(content) > limit:
+        raise Refusal(f"{name} is over the limit of {limit / 1e6:g} MB. Keep only the columns needed.")
     if content.startswith(_OLD_EXCEL):
         raise Refusal(f"{name} is an old or password-protected Excel file. {_SAVE_AGAIN}")
     if content.startswith(_ZIP):
-        return _parse_workbook(content, name, expected)
+        return _parse_workbook(content, name, expected, limit)
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise Refusal(f"{name} is not a table of text. {_SAVE_AGAIN}")
@@ -102,17 +101,26 @@ def parse_table(content: bytes, name: str, expected: Sequence[str]) -> Table:
         raise Refusal(f"{name} cannot be read as CSV ({error}). Look for an unclosed quote.") from error
 
 
-def _parse_workbook(content: bytes, name: str, expected: Sequence[str]) -> Table:
+def _parse_workbook(content: bytes, name: str, expected: Sequence[str], limit: int) -> Table:
     import openpyxl
+
+    too_large = Refusal(f"{name} unpacks to over the limit of {limit / 1e6:g} MB. Save it as CSV.")
+
+    def texts(rows: Iterable[Sequence[object]]) -> Iterator[list[str]]:
+        size = 0
+        for row in rows:  # a few cells in far corners stand for millions of empty ones
+            if (size := size + 1 + len(row)) > limit // 5:
+                raise too_large
+            yield [cell_text(cell) for cell in row]
 
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise Refusal(f"{name} unpacks to over the limit of {MAX_BYTES // 10**6} MB. Save it as CSV.")
+            if sum(member.file_size for member in archive.infolist()) > limit:
+                raise too_large
         matches = {}
         for sheet in openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
             sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
-            rows = ([cell_text(cell) for cell in row] for row in sheet.iter_rows(values_only=True))
+            rows = texts(sheet.iter_rows(values_only=True))
             top = list(islice(rows, HEADER_WITHIN))
             matches[sheet.title] = _find_header(top, expected)[0], chain(top, rows)
         most = max(count for count, _ in matches.values())

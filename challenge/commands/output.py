@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader import spreadsheet
+from grader.errors import Refusal
+
 if TYPE_CHECKING:
     from grader import Ranking, Report
+    from grader.event.receipt import Receipt
+    from grader.handins.gradebook import Marks
 
 
 def add_challenge_option(parser: ArgumentParser) -> None:
@@ -37,8 +43,27 @@ def add_output_options(parser: ArgumentParser, html: str | None = None) -> None:
     )
 
 
-def show(result: Report | Ranking, args: Namespace) -> None:
+def show(result: Report | Ranking | Marks | Receipt, args: Namespace) -> None:
     print(json.dumps(result.to_dict(), indent=2) if args.json else result)
     if args.html:
         result.to_html(args.html)
         print(f"\nReport written to {args.html}", file=sys.stderr)
+
+
+def check_new(path: Path | None) -> None:
+    """Refuse, before any long work, a file that cannot be made or that may hold someone's edits."""
+    if path and (path.exists() or not path.parent.is_dir()):
+        raise Refusal(
+            f"{path} {'already exists' if path.exists() else 'is in no folder'}. Choose another name."
+        )
+
+
+def table(rows: spreadsheet.Rows, path: Path | None = None) -> None:
+    """Save rows for a spreadsheet, or with no path print them as CSV."""
+    if path is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        print(spreadsheet.as_csv(rows), end="")
+    else:
+        spreadsheet.save(rows, path)
+        print(f"Written to {path}", file=sys.stderr)

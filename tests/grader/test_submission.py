@@ -122,14 +122,14 @@ def test_a_refusal_names_the_cause(task, words):
     assert words in str(refusal.value)
 
 
-def test_limits(task, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 2000)
+def test_limits(monkeypatch):
     monkeypatch.setattr(tables, "MAX_ROWS", 20)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("sheet.xml", " " * 9000)
-    for content in [CLEAN * 99, CLEAN * 9, packed.getvalue()]:
+        archive.writestr("sheet.xml", " " * 90_000)
+    sparse = workbook([["id", "label"], *[[None] * 9000 + ["far"]] * 2])
+    for content in [CLEAN.encode() * 999, CLEAN.encode() * 9, packed.getvalue(), sparse]:
         with pytest.raises(Refusal, match="over the limit"):
-            read(task, content)
+            tables.parse_table(content, "p.csv", ["id", "label"], limit=30_000)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,85 @@
+"""`glitchlab serve`: hosts the leaderboard of a challenge folder."""
+
+import csv
+import io
+import logging
+import shlex
+import signal
+import socket
+import sys
+import threading
+import warnings
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from challenge import models
+from grader.errors import Refusal
+from grader.event.board import REFERENCE
+from grader.event.store import Event
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="0.0.0.0 lets other machines in (default: only this one)"
+    )
+    parser.add_argument(
+        "--no-baselines", action="store_true", help="do not train the built-in models for the board"
+    )
+
+
+def add_baselines(event: Event) -> None:
+    """Train each built-in baseline that the board lacks, and enter it like a team."""
+    spec = event.spec
+    for name in ["constant guess", "random-forest", REFERENCE]:
+        if event.entries(team := event.teams.baseline(name)):
+            continue
+        try:
+            if name in models.NAMES:
+                rows = zip(event.task.test[spec.id], models.predict_with(name, event.task), strict=True)
+                csv.writer(text := io.StringIO()).writerows([(spec.id, spec.target), *rows])
+                content = text.getvalue().encode()
+            else:
+                content = (event.task.folder / "public" / "sample_submission.csv").read_bytes()
+            event.submit(team, content, name)
+        except Exception as error:  # the event goes on without this row
+            print(f"The baseline {name} failed: {error}", file=sys.stderr)
+    print("The baselines are on the board.", flush=True)
+
+
+def run(args: Namespace) -> int:
+    import waitress
+    from threadpoolctl import threadpool_limits
+
+    from grader.event.web import create_app
+
+    event, folder = Event(args.folder), shlex.quote(str(args.folder))
+    try:
+        family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
+        listener = socket.create_server((args.host, args.port), family=family)
+    except (OSError, OverflowError) as error:
+        raise Refusal(
+            f"Cannot listen on {args.host}, port {args.port} ({error}). Try another --port."
+        ) from error
+    threadpool_limits(1, "blas")  # requests are the unit of parallel work
+    warnings.simplefilter("ignore")
+    logging.getLogger("waitress.queue").setLevel("ERROR")  # a queue is expected when a class submits at once
+    server = waitress.create_server(
+        create_app(event),
+        sockets=[listener],
+        connection_limit=1000,
+        asyncore_use_poll=True,
+        # Far larger uploads are cut off unread. Those between get a message that names the limit.
+        max_request_body_size=4 * event.upload_limit,
+    )
+    host = socket.gethostname() if args.host in ("0.0.0.0", "::") else args.host
+    print(f"{event.spec.title} ({event.spec.data} data) is at http://{host}:{listener.getsockname()[1]}")
+    if args.host == "127.0.0.1":
+        print("Only this machine can reach it. For a room, add --host 0.0.0.0")
+    print(f"For a token to the organiser's pages, run: glitchlab teams {folder} --organiser", flush=True)
+    if not args.no_baselines:
+        threading.Thread(target=add_baselines, args=[event], daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    server.run()
+    return 0

@@ -1,0 +1,61 @@
+"""The built-in models for any challenge: an instrument's own where it has them, otherwise general ones."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from grader.folder import Challenge
+
+NAMES = ["random-forest", "xgboost", "mlp", "reference"]
+_INSTRUMENTS = ["glitches", "lhc", "dst"]
+
+
+def _general(name: str, classify: bool) -> Any:
+    """A model for a table of numbers and categories, with holes."""
+    from sklearn import ensemble, neural_network
+    from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
+    from sklearn.impute import SimpleImputer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
+
+    from challenge.glitches.models import NamedClasses
+
+    def make(module: Any, family: str, **settings: Any) -> Any:
+        return getattr(module, family + ("Classifier" if classify else "Regressor"))(**settings)
+
+    def boosted() -> Any:
+        return make(import_module("xgboost"), "XGB", random_state=7)
+
+    def network() -> Any:
+        layers = make(neural_network, "MLP", hidden_layer_sizes=[70], activation="tanh", random_state=7)
+        scaled = layers if classify else TransformedTargetRegressor(layers, transformer=StandardScaler())
+        return make_pipeline(QuantileTransformer(n_quantiles=50, random_state=7), StandardScaler(), scaled)
+
+    def blend() -> Any:
+        members = [("boosted", boosted()), ("extra", make(ensemble, "ExtraTrees", n_jobs=-1, random_state=7))]
+        return make(ensemble, "Voting", estimators=members, **{"voting": "soft"} if classify else {})
+
+    forest = partial(make, ensemble, "RandomForest", n_jobs=-1, random_state=7)
+    makers: list[Callable[[], Any]] = [forest, boosted, network, blend]
+    model = makers[NAMES.index(name)]()
+    categories = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=30, sparse_output=False)
+    columns = make_column_transformer(
+        (SimpleImputer(strategy="median", add_indicator=True), make_column_selector(dtype_include="number")),
+        remainder=categories,
+    )
+    return make_pipeline(columns, NamedClasses(model) if classify else model)
+
+
+def predict_with(name: str, task: Challenge) -> np.ndarray:
+    """Train one of `NAMES` on the challenge's training rows, and predict its test rows."""
+    spec, train = task.spec, task.train
+    own = (
+        import_module(f"challenge.{spec.instrument}.models").MODELS if spec.instrument in _INSTRUMENTS else {}
+    )
+    model = own[name]() if name in own else _general(name, spec.kind == "classification")
+    # Indexed by id, which tells a model of a time series when each row is.
+    train, test = train.set_index(spec.id), task.test.set_index(spec.id)
+    return np.asarray(model.fit(train[spec.features], train[spec.target]).predict(test[spec.features]))

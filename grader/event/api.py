@@ -1,0 +1,56 @@
+"""The JSON API. A team is known by its bearer token, never by a cookie."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+from flask import Blueprint, request
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from grader.event.receipt import history
+from grader.event.site import site
+from grader.event.teams import Team, token_hash
+
+api = Blueprint("api", __name__, url_prefix="/api")
+
+
+def _team() -> Team:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer" and (team := site().event.teams.with_token_hash(token_hash(token))):
+        return team
+    raise Unauthorized(
+        "The token is missing, wrong or has been replaced. Ask the organiser for your team's.",
+        www_authenticate=WWWAuthenticate("bearer"),
+    )
+
+
+@api.post("/submissions")
+def submit() -> tuple[dict[str, Any], int]:
+    answer = site().accept_upload(_team()).to_dict()
+    return answer, 200 if answer["repeat"] else 201
+
+
+@api.get("/submissions")
+def submissions() -> list[dict[str, Any]]:
+    return history(site().event, _team())
+
+
+@api.post("/submissions/<receipt>/final")
+def pick_final(receipt: str) -> list[dict[str, Any]]:
+    site().event.pick_final(_team(), receipt)
+    return submissions()
+
+
+@api.get("/leaderboard")
+def leaderboard() -> dict[str, Any]:
+    answer = site().board.to_dict()
+    site().note_if_revealed(answer["closed"])
+    return answer
+
+
+@api.get("/challenge")
+def challenge() -> dict[str, Any]:
+    """What a client needs to check a file before it uploads. The split's seed stays behind."""
+    event = site().event
+    spec = replace(event.spec, split={}, rules={}, slices={})
+    return {"spec": asdict(spec), "test_ids": event.key.ids, "upload_limit": event.upload_limit}

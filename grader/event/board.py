@@ -1,0 +1,208 @@
+"""The standings: public scores while the event runs, private scores once it has closed."""
+
+import json
+import logging
+import sqlite3
+import threading
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+from grader.event.store import Event, Part
+from grader.event.teams import Team
+from grader.ranking import compare
+from grader.score import Score
+
+REFERENCE = "reference"
+"""The baseline that suspiciously good entries are measured against."""
+
+Metrics = dict[str, Score]
+
+
+@dataclass(frozen=True)
+class Row:
+    team: Team
+    entry: int
+    received: float
+    entries: int
+    metrics: Metrics
+    """What the row is ranked by: on the public part, or after the close on the private part."""
+    rank: int | None = None
+    group: int | None = None
+    """Teams share a group if the paired test cannot tell them from its first. None until worked out."""
+    public_rank: int | None = None
+    public: Metrics = field(default_factory=dict)
+    whole: Metrics = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Standings:
+    closed: bool
+    rows: list[Row]
+    progress: dict[int, list[tuple[float, float]]]
+    """For each team's id, the time and value of each new best public score."""
+
+    @property
+    def ties_pending(self) -> bool:
+        return any(row.rank and row.group is None for row in self.rows)
+
+
+class Board:
+    """Order and scores are always current. A new leader needs a paired test with each rival, so ties follow
+    from a thread that `start` begins, or at once from `settle`."""
+
+    def __init__(self, event: Event) -> None:
+        self.event = event
+        self._report = cache(event.report)
+        self._public = cache(self._read_public)
+        self._tied: dict[tuple[bool, int, int], bool] = {}
+        self._cached: tuple[object, Standings] | None = None
+        self._lock, self._wanted, self._settled = threading.Lock(), threading.Event(), threading.Event()
+
+    def _read_public(self, entry: int) -> Metrics:
+        stored = self.event.db.one("SELECT public_metrics FROM contents WHERE entry = ?", entry)[0]
+        return {name: Score.from_dict(score) for name, score in json.loads(stored).items()}
+
+    def _ordered(self, closed: bool) -> Standings:
+        with self._lock:
+            if self._cached is None or self._cached[0] != (self.event.db.revision, closed):
+                self._cached = (self.event.db.revision, closed), self._compute(closed)
+            return self._cached[1]
+
+    def _compute(self, closed: bool) -> Standings:
+        event, by_team, progress = self.event, defaultdict(list), {}
+        query = "SELECT id, team, received, public_score, withdrawn FROM entries WHERE NOT withdrawn"
+        for entry in event.db.all(query + " ORDER BY received, id"):
+            by_team[entry["team"]].append(entry)
+        teams, rows = [team for team in event.teams.all() if by_team[team.id]], []
+        for team in teams:
+            records = by_team[team.id][:1]
+            for entry in by_team[team.id]:
+                if event.merit(entry["public_score"]) > event.merit(records[-1]["public_score"]):
+                    records.append(entry)
+            progress[team.id] = [
+                (e["received"], e["public_score"]) for e in records if e["public_score"] is not None
+            ]
+            best = records[-1]
+            rows.append(
+                Row(team, best["id"], best["received"], len(by_team[team.id]), self._public(best["id"]))
+            )
+        rows = self._ranked(rows)
+        if closed:
+            rows = self._ranked([self._final(row, by_team[row.team.id]) for row in rows])
+        return Standings(closed, rows, progress)
+
+    def _final(self, row: Row, entries: list[Any]) -> Row:
+        final = self.event.final_entry(row.team, entries)
+        private, whole = (self._report(final["id"], part).metrics for part in ("private", "whole"))
+        scores = {"public_rank": row.rank, "public": self._public(final["id"]), "whole": whole}
+        return Row(row.team, final["id"], final["received"], row.entries, private, **scores)  # type: ignore[arg-type]
+
+    def _ranked(self, rows: list[Row]) -> list[Row]:
+        """Equal scores rank by earlier submission. Baselines take their place, but no rank."""
+        metric, merit = self.event.spec.metric, self.event.merit
+        rows = sorted(
+            rows, key=lambda row: (-round(merit(row.metrics[metric].value), 14), row.received, row.entry)
+        )
+        ranks = iter(range(1, len(rows) + 1))
+        return [replace(row, rank=None if row.team.baseline else next(ranks)) for row in rows]
+
+    def _grouped(self, standings: Standings, work: bool) -> Standings:
+        """Fill in the groups as far as they are known, or with `work` all the way."""
+        rows, group, first = list(standings.rows), 0, None
+        part: Part = "private" if standings.closed else "public"
+        for index, row in enumerate(rows):
+            if row.rank is None:
+                continue
+            pair = (standings.closed, first or 0, row.entry)
+            if first and pair not in self._tied:
+                if not work:
+                    break
+                self._tied[pair] = (
+                    compare(self._report(first, part), self._report(row.entry, part)).verdict() == "tied"
+                )
+            if not (first and self._tied[pair]):
+                group, first = group + 1, row.entry
+            rows[index] = replace(row, group=group)
+        return replace(standings, rows=rows)
+
+    def settle(self) -> Standings:
+        """The standings with every tie worked out, however long that takes."""
+        return self._grouped(self._ordered(self.event.rules.closed()), work=True)
+
+    def standings(self) -> Standings:
+        """The standings now. Ties that take more than a moment are left pending."""
+        ordered = self._ordered(self.event.rules.closed())
+        if (standings := self._grouped(ordered, work=False)).ties_pending:
+            self._settled.clear()
+            self._wanted.set()
+            self._settled.wait(0.04)
+            standings = self._grouped(ordered, work=False)
+        return standings
+
+    def start(self) -> None:
+        threading.Thread(target=self._work, daemon=True).start()
+
+    def _work(self) -> None:
+        while True:
+            try:
+                standings = self.settle()
+                self._settled.set()
+                for row in standings.rows:  # ahead of the close, so that the final board comes at once
+                    if not self._wanted.is_set():
+                        final = row.team.final_entry or row.entry
+                        self._report(final, "private"), self._report(final, "whole")
+            except sqlite3.Error as error:
+                logging.getLogger(__name__).error("The board cannot read the database: %s", error)
+            self._wanted.wait(2)
+            self._wanted.clear()
+
+    def suspects(self) -> set[int]:
+        """Entries with under half the reference model's public error, and clearly so."""
+        event = self.event
+        query = "SELECT entries.id FROM entries JOIN teams ON teams.id = team WHERE baseline AND name = ?"
+        if (reference := event.db.one(query, REFERENCE)) is None:
+            return set()
+        loss = "error_rate" if event.spec.classes else "rmse"
+        bar = self._public(reference[0])[loss]
+        query = """SELECT entry FROM contents
+            WHERE json_extract(public_metrics, ?) < ? AND json_extract(public_metrics, ?) < ?"""
+        return {
+            row[0]
+            for row in event.db.all(query, f"$.{loss}.value", bar.value / 2, f"$.{loss}.high", bar.value)
+        }
+
+    def to_dict(self) -> dict[str, Any]:
+        """What GET /api/leaderboard answers."""
+        standings, spec, rules = self.standings(), self.event.spec, self.event.rules
+
+        def plain(metrics: Metrics) -> dict[str, Any]:
+            return {name: score.to_dict() for name, score in metrics.items()}
+
+        def described(row: Row) -> dict[str, Any]:
+            result = {
+                "rank": row.rank,
+                "team": row.team.name,
+                "baseline": row.team.baseline,
+                "group": row.group,
+            }
+            when = rules.local(row.received).isoformat(timespec="seconds")
+            always = result | {"entries": row.entries, "received": when, "metrics": plain(row.metrics)}
+            if not standings.closed:
+                return always
+            return always | {
+                "public_rank": row.public_rank,
+                "public": plain(row.public),
+                "whole": plain(row.whole),
+            }
+
+        return {
+            "challenge": spec.name,
+            "data": spec.data,
+            "metric": spec.metric,
+            "deadline": rules.deadline,
+            "closed": standings.closed,
+            "ties_pending": standings.ties_pending,
+            "rows": [described(row) for row in standings.rows],
+        }

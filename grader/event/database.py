@@ -1,0 +1,90 @@
+"""The event's SQLite file. A transaction that has returned is on the disk."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from grader.errors import Refusal
+
+MIGRATIONS = [
+    [
+        "CREATE TABLE settings (name TEXT PRIMARY KEY, value)",
+        """CREATE TABLE teams (
+            id INTEGER PRIMARY KEY, name TEXT NOT NULL, name_key TEXT NOT NULL, baseline INTEGER NOT NULL,
+            members TEXT NOT NULL DEFAULT '[]', token_hash TEXT UNIQUE,
+            final_entry INTEGER REFERENCES entries, UNIQUE (name_key, baseline))""",
+        """CREATE TABLE entries (
+            id INTEGER PRIMARY KEY, receipt TEXT NOT NULL UNIQUE, team INTEGER NOT NULL REFERENCES teams,
+            received REAL NOT NULL, file_name TEXT NOT NULL, digest TEXT NOT NULL, public_score REAL,
+            withdrawn INTEGER NOT NULL DEFAULT 0)""",
+        "CREATE INDEX entries_of_team ON entries (team, digest)",
+        # Kept apart, so that reading the board does not page through every upload.
+        """CREATE TABLE contents (
+            entry INTEGER PRIMARY KEY REFERENCES entries, public_metrics TEXT NOT NULL,
+            predictions BLOB NOT NULL, upload BLOB NOT NULL)""",
+    ],
+]
+"""The statements that lead to each schema version. Only ever append."""
+
+
+class Database:
+    """One connection, shared by the server's threads in turn. Other processes may use the file too."""
+
+    def __init__(self, path: Path) -> None:
+        self._lock = threading.RLock()
+        try:
+            self._connection = sqlite3.connect(
+                path, timeout=30, isolation_level=None, check_same_thread=False
+            )
+            self._connection.row_factory = sqlite3.Row
+            # No write-ahead log: a rollback journal stays readable on a full disk and on shared folders.
+            for pragma in ["synchronous = EXTRA", "fullfsync = ON", "foreign_keys = ON"]:
+                self.all(f"PRAGMA {pragma}")
+            self._migrate(path)
+        except sqlite3.Error as error:
+            raise Refusal(
+                f"{path} cannot be opened: {error}. Check the disk, or restore a backup."
+            ) from error
+
+    def _migrate(self, path: Path) -> None:
+        with self.transaction():
+            version = self.all("PRAGMA user_version")[0][0]
+            if version > len(MIGRATIONS):
+                raise Refusal(f"{path} is from a newer Glitchlab (schema {version}). Upgrade this one.")
+            for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+                for statement in [*statements, f"PRAGMA user_version = {number}"]:
+                    self.all(statement)
+
+    def all(self, statement: str, *values: Any) -> list[sqlite3.Row]:
+        with self._lock:
+            return self._connection.execute(statement, values).fetchall()
+
+    def one(self, statement: str, *values: Any) -> Any:
+        """The first row, or None."""
+        return next(iter(self.all(statement, *values)), None)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and no other writer in between."""
+        with self._lock, self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    def setting(self, name: str) -> Any:
+        row = self.one("SELECT value FROM settings WHERE name = ?", name)
+        return row and row["value"]
+
+    def set(self, name: str, value: Any) -> None:
+        self.all("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
+
+    @property
+    def revision(self) -> tuple[int, int]:
+        """Changes whenever this process or another has written."""
+        return self._connection.total_changes, self.one("PRAGMA data_version")[0]
+
+    def back_up(self, path: Path) -> None:
+        with self._lock, closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)

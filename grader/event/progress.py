@@ -1,0 +1,65 @@
+"""The geometry of the board's plot of best public scores over time. A template draws it as SVG."""
+
+from dataclasses import dataclass
+
+from matplotlib.ticker import MaxNLocator
+
+from grader.event.board import Standings
+from grader.event.rules import Rules
+
+WIDTH, HEIGHT = 440, 260
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+_DASHES = ["none", "9 3", "none", "3 3", "none", "9 3 2 3"]
+
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    colour: str
+    dashes: str
+    points: list[tuple[float, float]]
+
+    @property
+    def path(self) -> str:
+        (x, y), *later = self.points
+        return f"M{x:.1f},{y:.1f}" + "".join(f"H{x:.1f}V{y:.1f}" for x, y in later) + f"H{WIDTH}"
+
+
+@dataclass(frozen=True)
+class Plot:
+    lines: list[Line]
+    baselines: list[tuple[str, float]]
+    x_ticks: list[tuple[str, float]]
+    y_ticks: list[tuple[str, float]]
+    width: int = WIDTH
+    height: int = HEIGHT
+
+
+def progress_plot(standings: Standings, rules: Rules, now: float) -> Plot | None:
+    """The leading teams' records, with the baselines that lie near them."""
+    scored = [row for row in standings.rows if standings.progress[row.team.id]]
+    leaders = {row.team.name: standings.progress[row.team.id] for row in scored if row.rank}
+    leaders = dict(list(leaders.items())[: len(COLOURS)])
+    if not leaders:
+        return None
+    baselines = {row.team.name: standings.progress[row.team.id][-1][1] for row in scored if not row.rank}
+    times, values = zip(*(point for records in leaders.values() for point in records), strict=True)
+    values += tuple(baselines.values())[:1]
+    ticks = MaxNLocator(5).tick_values(*MaxNLocator().nonsingular(min(values), max(values)))
+    start = min(times)
+    span = max(min(now, rules.closes.timestamp() if rules.closes else now) - start, max(times) - start, 240)
+
+    def y(value: float) -> float:
+        return HEIGHT * (ticks[-1] - value) / (ticks[-1] - ticks[0])
+
+    lines = [
+        Line(name, colour, dashes, [(WIDTH * (time - start) / span, y(value)) for time, value in records])
+        for (name, records), colour, dashes in zip(leaders.items(), COLOURS, _DASHES, strict=False)
+    ]
+    style = "%H:%M" if span < 86_400 else "%d %b %H:%M"
+    return Plot(
+        lines,
+        [(name, y(value)) for name, value in baselines.items() if 0 <= y(value) <= HEIGHT],
+        [(f"{rules.local(start + span * step / 3):{style}}", WIDTH * step / 3) for step in range(4)],
+        [(f"{tick:.4g}", y(tick)) for tick in ticks],
+    )

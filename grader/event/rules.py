@@ -1,0 +1,93 @@
+"""The [rules] of challenge.toml: the deadline and the quotas."""
+
+import os
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from grader.errors import Refusal, shown
+from grader.spec import Spec
+
+_EXAMPLE = 'Write it with a named time zone, like "2027-02-10 17:30 Europe/Lisbon" or "2027-02-10 17:30 UTC".'
+
+
+def parse_deadline(text: object) -> datetime:
+    """A local time and an IANA zone. Abbreviations and offsets are refused: they forget summer time."""
+    when, _, name = str(text).strip().rpartition(" ")
+    try:
+        local, zone = datetime.fromisoformat(when.strip()), ZoneInfo(name)
+        if local.tzinfo or ":" not in when or not (name == "UTC" or "/" in name):
+            raise ValueError
+    except (ValueError, KeyError, OSError) as error:
+        raise Refusal(
+            f'The deadline "{shown(text)}" is not a date, a time and a zone.\n{_EXAMPLE}'
+        ) from error
+    deadline = local.replace(tzinfo=zone)
+    if deadline.utcoffset() != deadline.replace(fold=1).utcoffset():
+        raise Refusal(f"The clocks change at {shown(text)}, so it comes twice or never. Choose another hour.")
+    return deadline
+
+
+@dataclass(frozen=True)
+class Rules:
+    deadline: str | None = None
+    daily_quota: int = 20
+    total_quota: int | None = None
+    public_share: float = 0.5
+    """Of the test rows. Read once, when the event's database is made."""
+    public_answers: bool = False
+    """Whether anyone can look up or rebuild the test targets."""
+
+    def __post_init__(self) -> None:
+        if self.deadline is not None:
+            parse_deadline(self.deadline)
+        for name, quota in [("daily_quota", self.daily_quota), ("total_quota", self.total_quota)]:
+            if quota is not None and not (isinstance(quota, int) and quota > 0):
+                raise Refusal(f"{name} is {quota!r}. Give a whole number, 1 or more.")
+        if not (isinstance(self.public_share, float) and 0 < self.public_share < 1):
+            raise Refusal(f"public_share is {self.public_share!r}. Give a number between 0 and 1.")
+
+    @classmethod
+    def read(cls, folder: Path) -> "Rules":
+        path = folder / "challenge.toml"
+        keys = Spec.read(path).rules
+        try:
+            return cls(**keys)
+        except (TypeError, Refusal) as error:
+            raise Refusal(f"{path}, [rules]: {str(error).removeprefix('Rules.__init__() ')}") from error
+
+    @property
+    def closes(self) -> datetime | None:
+        return None if self.deadline is None else parse_deadline(self.deadline)
+
+    @property
+    def zone(self) -> tzinfo:
+        return (self.closes and self.closes.tzinfo) or UTC
+
+    def closed(self, now: float | None = None) -> bool:
+        return self.closes is not None and (now or time.time()) >= self.closes.timestamp()
+
+    def local(self, moment: float) -> datetime:
+        return datetime.fromtimestamp(moment, self.zone)
+
+    def day_start(self, now: float) -> float:
+        """A quota's day runs from midnight in the deadline's zone."""
+        return self.local(now).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+
+
+def update_rules(folder: Path, **changes: Any) -> None:
+    """Change keys in challenge.toml in one step, keeping the organiser's comments."""
+    import tomlkit
+
+    path, draft = folder / "challenge.toml", folder / ".challenge.toml.draft"
+    document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
+    document.setdefault("rules", {}).update(changes)
+    Rules(**document.unwrap()["rules"])
+    with draft.open("w", encoding="utf-8") as file:
+        file.write(tomlkit.dumps(document))
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

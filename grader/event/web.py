@@ -1,0 +1,90 @@
+"""Puts the pages and the API together as a WSGI application, with the defences that they share."""
+
+import hashlib
+import secrets
+import sqlite3
+from typing import Any
+
+from flask import Flask, Response, abort, render_template, request, session
+from jinja2 import ChoiceLoader, PackageLoader
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from grader.display import Origin
+from grader.errors import Refusal
+from grader.event.api import api
+from grader.event.organiser import organiser
+from grader.event.pages import pages
+from grader.event.site import Site
+from grader.event.store import Closed, Event, OverQuota
+from grader.score import Score
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "frame-ancestors 'none'; form-action 'self'; base-uri 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def _csrf_token() -> str:
+    return session.setdefault("csrf", secrets.token_hex(16))
+
+
+def _check_csrf() -> None:
+    if request.method == "POST" and request.blueprint not in ("api", None):
+        expected, sent = session.get("csrf"), request.form.get("csrf", "")
+        if not (expected and secrets.compare_digest(expected.encode(), sent.encode())):
+            abort(403, "This form has expired, or came from another site. Reload the page and try again.")
+
+
+def _problem(message: str, status: int) -> tuple[Any, int]:
+    is_api = request.path.startswith("/api/")
+    return {"error": message} if is_api else render_template("problem.html", problem=message), status
+
+
+def create_app(event: Event) -> Flask:
+    app = Flask(__name__)
+    key = event.db.setting("cookie_key")
+    app.config.update(
+        SECRET_KEY=key,
+        SESSION_COOKIE_SAMESITE="Lax",
+        # Browsers share cookies among the ports of one host, and so among events.
+        SESSION_COOKIE_NAME="glitchlab-" + hashlib.sha256(key.encode()).hexdigest()[:8],
+        MAX_CONTENT_LENGTH=event.upload_limit + 10_000,
+    )
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    app.jinja_loader = ChoiceLoader([PackageLoader("grader.event"), PackageLoader("grader")])
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals.update(spec=event.spec, origin=Origin(event.spec.data), csrf=_csrf_token)
+    app.jinja_env.filters["score"] = Score.from_dict
+    app.context_processor(lambda: {"rules": event.rules})
+    app.extensions["glitchlab"] = site = Site(event)
+    app.before_request(_check_csrf)
+    for blueprint in (api, pages, organiser):
+        app.register_blueprint(blueprint)
+
+    @app.after_request
+    def defend(response: Response) -> Response:
+        response.headers.update(_HEADERS)
+        return response
+
+    @app.errorhandler(Refusal)
+    def refused(refusal: Refusal) -> Any:
+        return _problem(str(refusal), {Closed: 403, OverQuota: 429}.get(type(refusal), 422))
+
+    @app.errorhandler(HTTPException)
+    def failed(error: HTTPException) -> Any:
+        too_large = f"The upload is over the limit of {event.upload_limit / 1e6:g} MB."
+        message = too_large if isinstance(error, RequestEntityTooLarge) else str(error.description)
+        headers = [header for header in error.get_headers() if header[0] != "Content-Type"]
+        return *_problem(message, error.code or 500), headers
+
+    @app.errorhandler(OSError)
+    @app.errorhandler(sqlite3.OperationalError)
+    def not_saved(error: Exception) -> Any:
+        app.logger.error("Could not save: %s. Is the disk full?", error)
+        return _problem("The server could not save this, and nothing was counted. Tell the organiser.", 503)
+
+    site.board.start()
+    return app

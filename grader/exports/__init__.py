@@ -1,0 +1,1 @@
+"""Writes an event in the formats of other platforms, and as a gradebook."""

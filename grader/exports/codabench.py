@@ -1,0 +1,112 @@
+"""Writes a Codabench bundle, to the documented format: a public phase, then a private one."""
+
+import io
+import json
+import zipfile
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from grader.display import Origin
+from grader.errors import Refusal
+from grader.event.store import Event
+from grader.spec import LOWER_IS_BETTER
+
+DAYS_WITHOUT_DEADLINE = 30
+_TERMS = (
+    "Submit a zip that holds one CSV file, like `sample_submission.csv`. The first phase scores a public "
+    "part of the test rows. Your best entry is then scored on the rest, which decides the ranking.\n"
+)
+_PUBLIC_ANSWERS = "\nThe answers to this challenge are public: anyone can look them up.\n"
+
+
+def _logo() -> bytes:
+    import numpy as np
+    from matplotlib.image import imsave
+
+    frequency, time = np.mgrid[2:-2:256j, -2:2:256j]
+    imsave(
+        image := io.BytesIO(), np.exp(-(frequency**2) - (time * 2 ** (1.5 + frequency)) ** 2), format="png"
+    )
+    return image.getvalue()
+
+
+def _competition(event: Event) -> dict[str, Any]:
+    spec, rules, now = event.spec, event.rules, datetime.now(UTC)
+    if rules.closed():
+        raise Refusal(f"The deadline {rules.deadline} has passed. Set a later one in challenge.toml.")
+    end = rules.closes or now + timedelta(days=DAYS_WITHOUT_DEADLINE)
+
+    def utc(moment: datetime) -> str:
+        # Codabench ignores an offset, and drops the time of day unless it is quoted.
+        return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
+
+    def part(index: int, name: str) -> dict[str, Any]:
+        return {"index": index, "name": name.capitalize(), "description": f"Scored on the {name} test rows."}
+
+    parts = list(enumerate(["public", "private"]))
+    first = {
+        "start": utc(now),
+        "end": utc(end),
+        "max_submissions_per_day": rules.daily_quota,
+        "max_submissions": rules.total_quota or rules.daily_quota * ((end - now).days + 2),
+        "public_data": "public_data",
+    }
+    final = {
+        "start": utc(end + timedelta(minutes=1)),
+        "end": utc(end + timedelta(hours=3)),
+        "auto_migrate_to_this_phase": True,
+        "max_submissions": 1,
+        "hide_output": True,
+    }
+    columns = [
+        {"title": title[:36], "key": key, "index": index, "precision": 4}
+        | {"sorting": "asc" if key in LOWER_IS_BETTER else "desc"}
+        for index, (key, title) in enumerate(spec.titles.items())
+    ]
+    return {
+        "version": 2,
+        "title": spec.title,
+        "description": f"Predict {spec.target}. {Origin(spec.data).text}.",
+        "image": "logo.png",
+        "terms": "pages/terms.md",
+        "docker_image": "codalab/codalab-legacy:py39",
+        "registration_auto_approve": True,
+        "enable_detailed_results": bool(spec.classes),
+        "pages": [{"title": "Overview", "file": "pages/overview.md"}],
+        "tasks": [
+            part(i, n) | {"scoring_program": "scoring_program", "reference_data": f"reference_{n}"}
+            for i, n in parts
+        ],
+        "phases": [part(i, name) | [first, final][i] | {"tasks": [i]} for i, name in parts],
+        "leaderboards": [
+            {"title": "Results", "key": "main", "submission_rule": "Force_Best", "columns": columns}
+        ],
+    }
+
+
+def export_codabench(event: Event, path: Path) -> None:
+    spec, public, here = event.spec, event.task.folder / "public", Path(__file__).parent
+    members: dict[str, str | bytes] = {
+        "competition.yaml": yaml.safe_dump(_competition(event), sort_keys=False),
+        "logo.png": _logo(),
+        "pages/overview.md": (public / "README.md").read_bytes(),
+        "pages/terms.md": _TERMS + _PUBLIC_ANSWERS * event.rules.public_answers,
+        "scoring_program/metadata.yaml": "command: python3 /app/program/score.py /app/input /app/output\n",
+        "scoring_program/score.py": (here / "codabench_score.py").read_bytes(),
+        "scoring_program/scorer.py": (here / "scorer.py").read_bytes(),
+    }
+    for name in ["train.csv", "test.csv", "sample_submission.csv"]:
+        members[f"public_data/{name}"] = (public / name).read_bytes()
+    task = {"id": spec.id, "target": spec.target, "classes": spec.classes, "test_ids": event.key.ids}
+    for name, keep in [("public", event.is_public), ("private", ~event.is_public)]:
+        key = event.key.subset(keep)
+        truth = dict(zip(key.ids, key.targets(), strict=True))
+        members[f"reference_{name}/task.json"] = json.dumps(
+            task | {"truth": truth, "origin": Origin(spec.data).text}
+        )
+    with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as bundle:
+        for name, content in members.items():
+            bundle.writestr(name, content)

@@ -1,0 +1,1 @@
+"""Runs students' code in child processes, and collects the results in a gradebook."""

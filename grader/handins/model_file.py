@@ -1,0 +1,71 @@
+"""Trains and asks a student's model file in a child process that is handed only the public files."""
+
+import os
+import runpy
+import shutil
+import sys
+import tempfile
+import traceback
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.errors import Refusal, listing, shown
+from grader.folder import Challenge
+from grader.handins.process import Limits, hand_back, run_job
+from grader.report import Report
+
+
+def run_model_file(path: Path, task: Challenge, limits: Limits, **variables: str) -> Report:
+    """Grade what the file's `make_model()` predicts. `variables` go into the child's environment."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch)
+        shutil.copytree(task.folder / "public", folder / "public", copy_function=shutil.copyfile)
+        replace(task.spec, split={}, rules={}).write(folder / "challenge.toml")
+        result = run_job(__name__, [str(path.resolve())], folder, limits, **variables)
+    try:
+        if "error" in result:
+            raise Refusal(shown(result["error"], 600))
+        return task.grade(np.array(result.get("predictions"), dtype=object), path.name)
+    except Refusal as refusal:
+        cause = str(refusal).replace("The submission", "The result of predict()")
+        raise Refusal(f"{shown(path.name)}: {cause}") from refusal
+
+
+def _predict(path: str, task: Challenge) -> Any:
+    names = runpy.run_path(path, run_name="model")
+    if not callable(names.get("make_model")):
+        raise Refusal("it defines no make_model(). See starter_model.py among the lessons.")
+    train, test = task.train, task.test
+    features = list(names.get("FEATURES", train[task.features].select_dtypes(["number", "bool"]).columns))
+    if unknown := [name for name in features if name not in task.features]:
+        raise Refusal(f"FEATURES names {listing(unknown)}, but the features are {listing(task.features, 9)}.")
+    model = names["make_model"]()
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise Refusal(f"make_model() returned a {type(model).__name__}, which has no fit() and predict().")
+    try:
+        model.fit(train[features], train[task.spec.target])
+        return np.asarray(model.predict(test[features])).tolist()
+    except Exception as error:
+        if left_out := [name for name in task.features if name not in features and repr(name) in str(error)]:
+            raise Refusal(f"it uses {listing(left_out)}. List the columns it needs in FEATURES.") from error
+        raise
+
+
+def _describe(error: BaseException, path: str) -> str:
+    if isinstance(error, Refusal):
+        return str(error)
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
+    return f"{type(error).__name__}{f' in line {lines[-1]}' if lines else ''}: {' '.join(str(error).split())}"
+
+
+if __name__ == "__main__":
+    here, file = Path.cwd(), sys.argv.pop()
+    sys.path.append(str(Path(file).parent))
+    try:
+        hand_back(here, {"finished": True, "predictions": _predict(file, Challenge(here))})
+    except BaseException as problem:
+        hand_back(here, {"finished": True, "error": _describe(problem, file)})
+    os._exit(0)  # without waiting for threads that the model left running

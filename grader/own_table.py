@@ -1,0 +1,182 @@
+"""Makes a challenge from an organiser's own table."""
+
+import hashlib
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from grader import leaks
+from grader.errors import Refusal, counted, listing, shown
+from grader.folder import Challenge, write_challenge
+from grader.numbers import parse_numbers
+from grader.spec import MAX_CLASSES, SIMULATED_ID_PREFIX, Kind, Spec
+from grader.tables import Table, fold, read_table
+
+MIN_ROWS = 10
+_MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?"}
+_NUMERIC = re.compile(
+    r"[+\-−]?(?:\d[\d,'’ \u00a0\u202f]*(?:\.[\d,]*)?|[1-9]\d{0,2}(?:\.\d{3})+[\d,]*|[.,]\d+)(?:[eE][+-]?\d+)?"
+)
+
+
+def challenge_from_table(
+    folder: Path,
+    path: Path,
+    target: str,
+    id: str | None = None,
+    time: str | None = None,
+    drop: Sequence[str] = (),
+    kind: Kind | None = None,
+    metric: str | None = None,
+    test_size: float = 0.33,
+    seed: int = 7,
+    title: str | None = None,
+    simulated: bool = False,
+) -> Challenge:
+    """Split at random, or with `time` into earlier and later rows. See `glitchlab new --help`."""
+    table = read_table(path, [target, *filter(None, [id, time]), *drop])
+    target, id, time = (name and _title_of(table, name) for name in (target, id, time))  # type: ignore[assignment]
+    if target in (id, time):
+        raise Refusal(f"{target} is the target, so it cannot also be the id or the time.")
+    if len(table.rows) < MIN_ROWS or not 0 < test_size < 1:
+        raise Refusal(f"A challenge needs {MIN_ROWS} rows or more, and a test size between 0 and 1.")
+    unwanted = {target, id, *(_title_of(table, name) for name in drop)}
+    # Nameless columns are row numbers that pandas or R wrote, and "id" is about to be replaced.
+    features = [t for t in dict.fromkeys(table.header) if t not in unwanted and not _is_index(t, id)]
+    if not features:
+        raise Refusal(f"{table.name} has no column left to predict {target} from.")
+    kind, targets = _targets(table, target, kind)
+    frame = pd.DataFrame({name: _feature(table, name) for name in features} | {target: targets})
+
+    # Whoever guesses the seed could undo a seeded shuffle, and a table is often sorted by its target.
+    # So order and ids come from a hash of the whole table, which only the organiser has.
+    digest = hashlib.sha256(repr((seed, table.columns)).encode()).digest()
+    secret = np.random.RandomState(np.frombuffer(digest, "<u4"))
+    prefix, id_name = SIMULATED_ID_PREFIX * simulated, id or ("row" if fold(target) == "id" else "id")
+    ids = _own_ids(table, id) if id else [f"{prefix}r{n:012x}" for n in _distinct(secret, len(frame))]
+    frame.insert(0, id_name, ids)
+    frame = frame.iloc[secret.permutation(len(frame))]
+    train, test = _split(frame, _times(table, time) if time else None, test_size, seed)
+    leaks.refuse_leaks(train, test, target, id, kind)
+
+    spec = Spec(
+        name=folder.resolve().name,
+        title=title or f"Predict {target}",
+        kind=kind,
+        data="simulated" if simulated else "real",
+        id=id_name,
+        target=target,
+        features=features,
+        metric=metric or ("f1_macro" if kind == "classification" else "rmse"),
+        classes=sorted(set(targets)) if kind == "classification" else [],
+        block=math.isqrt(len(test)) if time and kind == "regression" else 1,
+        split={"test_size": test_size}
+        | ({"method": "time", "column": time} if time else {"method": "random", "seed": seed}),
+    )
+    task = write_challenge(folder, spec, train, test)
+    sources = pd.DataFrame({"id": ids, "row_in_table": list(table.rows)})
+    sources.to_csv(folder / "private" / "source_rows.csv", index=False)
+    return task
+
+
+def _title_of(table: Table, name: str) -> str:
+    cells = table.require(name, "Check the spelling.")
+    return next(title for title, column in zip(table.header, table.columns, strict=True) if column is cells)
+
+
+def _is_index(title: str, own_id: str | None) -> bool:
+    return not title or title.startswith("Unnamed: ") or (own_id is None and fold(title) == "id")
+
+
+def _distinct(random: np.random.RandomState, count: int) -> np.ndarray:
+    return pd.unique(random.randint(16**12, size=2 * count, dtype=np.int64))[:count]
+
+
+def _mostly_numbers(cells: Sequence[str]) -> bool:
+    values = [cell for cell in cells[:: 1 + len(cells) // 2000] if cell.casefold() not in _MISSING]
+    return bool(values) and sum(bool(_NUMERIC.fullmatch(cell)) for cell in values) >= 0.9 * len(values)
+
+
+def _feature(table: Table, name: str) -> Sequence[str] | np.ndarray:
+    """Text as it is, and numbers in one spelling, with holes left empty."""
+    cells = table.require(name)
+    if not _mostly_numbers(cells):
+        return cells
+    holes = np.array([cell.casefold() in _MISSING for cell in cells])
+    filled = ["0" if hole else cell for cell, hole in zip(cells, holes, strict=True)]
+    try:
+        numbers = parse_numbers(table, filled)
+    except Refusal as refusal:
+        raise Refusal(f"{refusal} Or leave the column out, with --drop {shown(name)!r}.") from refusal
+    whole = all(map(str.isdigit, filled))  # kept as written: 007, or more digits than a float holds
+    return np.where(holes, "", filled if whole else np.char.mod("%.15g", numbers))
+
+
+def _targets(table: Table, name: str, kind: Kind | None) -> tuple[Kind, Sequence[str] | np.ndarray]:
+    cells = table.require(name)
+    _refuse_empty(table, name, cells)
+    distinct = list(dict.fromkeys(cells))
+    codes = len(distinct) <= 30 and all(re.fullmatch(r"-?\d+(\.0)?", cell) for cell in distinct)
+    if kind == "regression" or (kind is None and _mostly_numbers(cells) and not codes):
+        return "regression", parse_numbers(table, cells)
+    if not 2 <= len(distinct) <= MAX_CLASSES:
+        found = counted(len(distinct), "different value")
+        raise Refusal(f"{table.name}: {name} has {found}, and a classification needs 2 to {MAX_CLASSES}.")
+    folds = Counter(map(fold, distinct))
+    if kind is None and (alike := sorted((cell for cell in distinct if folds[fold(cell)] > 1), key=fold)):
+        raise Refusal(
+            f"{table.name}: some classes differ only in case or spacing: {listing(alike, 6)}.\n"
+            "Spell each class one way. If they really differ, add --kind classification."
+        )
+    return "classification", [cell.removesuffix(".0") for cell in cells] if codes else cells
+
+
+def _refuse_empty(table: Table, name: str, cells: list[str]) -> None:
+    if empty := [row for row, cell in zip(table.rows, cells, strict=True) if not cell]:
+        raise Refusal(
+            f"{table.name}: {name} is empty in row {listing(empty)}.\nFill those cells, or delete the rows."
+        )
+
+
+def _own_ids(table: Table, name: str) -> list[str]:
+    cells = table.require(name)
+    _refuse_empty(table, name, cells)
+    if repeated := [cell for cell, count in Counter(cells).items() if count > 1]:
+        raise Refusal(
+            f"{table.name}: {name} repeats {listing(repeated)}.\nLeave out --id, and ids are made for you."
+        )
+    return cells
+
+
+def _times(table: Table, name: str) -> np.ndarray:
+    cells = table.require(name)
+    _refuse_empty(table, name, cells)
+    if _mostly_numbers(cells):
+        return parse_numbers(table, cells)
+    times = pd.to_datetime(pd.Series(cells), format="ISO8601", utc=True, errors="coerce")
+    if len(bad := np.flatnonzero(times.isna())):
+        raise Refusal(
+            f'{table.name}: "{shown(cells[bad[0]])}" in row {table.rows[bad[0]]} is not an ISO time.\n'
+            "Write times year first, as in 2024-03-08 17:41, so that day and month cannot be confused."
+        )
+    return times.astype("int64").to_numpy()
+
+
+def _split(
+    frame: pd.DataFrame, times: np.ndarray | None, share: float, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`frame` is shuffled, and its index holds each row's place in the file, as `times` is ordered."""
+    size = math.ceil(share * len(frame))
+    if times is None:  # the rows that scikit-learn's train_test_split takes
+        is_test = frame.index.isin(np.random.RandomState(seed).permutation(len(frame))[:size])
+    else:
+        frame = frame.iloc[np.argsort(times[frame.index], kind="stable")]
+        is_test = times[frame.index] >= times[frame.index[-size]]
+    if is_test.all():
+        raise Refusal("No rows are left to train on. Use a smaller --test-size, or a time that varies more.")
+    return frame[~is_test], frame[is_test]
