@@ -23,6 +23,9 @@ class Builtin(NamedTuple):
 BUILTIN = {
     "glitches": Builtin("challenge.glitches.folders:build_real"),
     "glitches-sim": Builtin("challenge.glitches.folders:build_simulated"),
+    "bpm-faults": Builtin("challenge.lhc.folders:build_simulated"),
+    "dst": Builtin("challenge.dst.folders:build_real"),
+    "dst-sim": Builtin("challenge.dst.folders:build_simulated"),
 }
 
 

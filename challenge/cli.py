@@ -14,6 +14,12 @@ COMMANDS = {
     "doctor": "check the installation",
     "data": "list, fetch, verify or copy the real data",
     "grade": "score prediction files",
+    "run": "run a model, a lesson notebook or a folder of them, then score",
+    "new": "make a challenge folder",
+    "teams": "register teams, and print their tokens",
+    "serve": "host the leaderboard",
+    "submit": "send predictions to a leaderboard",
+    "export": "write a Kaggle competition, a Codabench bundle, a gradebook or a backup",
 }
 
 

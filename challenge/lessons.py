@@ -5,6 +5,7 @@
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 
 from challenge import paths
@@ -28,6 +29,15 @@ def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
         return Exercise(judge.__name__, judge, hint, solution)
 
     return decorate
+
+
+def exercises_of(lesson: str) -> dict[str, Exercise]:
+    """A lesson's exercises by name, from whichever instrument holds them."""
+    tracks = [path.parts[-3] for path in Path(__file__).parent.glob(f"*/exercises/{lesson}.py")]
+    modules = [import_module(f"challenge.{track}.exercises.{lesson}") for track in tracks]
+    return {
+        name: each for module in modules for name, each in vars(module).items() if isinstance(each, Exercise)
+    }
 
 
 def student_notebook(source: Path) -> str:

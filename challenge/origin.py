@@ -11,6 +11,9 @@ from grader.errors import Refusal
 Choice = Literal["real", "simulated", "auto"]
 """What a loader's `data` argument takes. Only "auto", which lessons and `demo` pass, ever falls back."""
 
+pinned: Choice | None = None
+"""What "auto" means while a hand-in is re-run, so that every student is marked on the same data."""
+
 Loaded = TypeVar("Loaded")
 
 
@@ -18,6 +21,8 @@ def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loa
     """Call one of the two loaders. What they return must itself say which data it is."""
     if data not in get_args(Choice):
         raise Refusal(f'data is {data!r}. Use "real", "simulated" or "auto".')
+    if data == "auto":
+        data = pinned or data
     if data != "simulated":
         try:
             loaded = real()

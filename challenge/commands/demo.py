@@ -13,17 +13,16 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     from challenge import glitches
-    from challenge.glitches.models import MODELS
+    from challenge.models import NAMES, predict_with
 
     task = glitches.load("auto")
     train, test = task.train, task.test
     print(f"Training on {len(train):,} {task.data} glitches, to label {len(test):,} more.", file=sys.stderr)
     predictions = {}
-    for number, (name, make_model) in enumerate(MODELS.items(), 1):
-        print(f"[{number}/{len(MODELS)}] {name} ... ", end="", file=sys.stderr, flush=True)
+    for number, name in enumerate(NAMES, 1):
+        print(f"[{number}/{len(NAMES)}] {name} ... ", end="", file=sys.stderr, flush=True)
         start = time.perf_counter()
-        model = make_model().fit(train[task.features], train[task.spec.target])
-        predictions[name] = model.predict(test[task.features])
+        predictions[name] = predict_with(name, task)
         print(f"{time.perf_counter() - start:.1f} s", file=sys.stderr)
     print(file=sys.stderr)
     output.show(task.rank(predictions), args)

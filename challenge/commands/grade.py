@@ -6,7 +6,7 @@ from pathlib import Path
 
 from challenge.builtin import open_challenge
 from challenge.commands import output
-from grader.errors import Refusal
+from grader.handins.collect import files_in
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -16,17 +16,13 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def _submissions(paths: list[Path]) -> dict[str, Path]:
-    """The files by name. In a folder, all but the litter of editors and archivers: none goes unmentioned."""
+    """The files by name. None in a folder goes unmentioned, whatever its type."""
     found: list[tuple[str, Path]] = []
     for path in paths:
         if not path.is_dir():
             found.append((path.name, path))
             continue
-        inside = [file.relative_to(path) for file in sorted(path.rglob("*")) if file.is_file()]
-        kept = [file for file in inside if not any(p.startswith((".", "~$", "__MACOSX")) for p in file.parts)]
-        if not kept:
-            raise Refusal(f"{path} holds no files. Put the CSV, TSV or xlsx submissions in it.")
-        found += [(file.as_posix(), path / file) for file in kept]
+        found += [(file.as_posix(), path / file) for file in files_in(path)]
     return dict(found) if len(dict(found)) == len(found) else {path.as_posix(): path for _, path in found}
 
 

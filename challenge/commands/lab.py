@@ -23,13 +23,16 @@ def configure(parser: ArgumentParser) -> None:
         "--copy-only", action="store_true", help="copy the lessons, and do not start JupyterLab"
     )
     parser.add_argument("--no-browser", action="store_true", help="print the address, and open no browser")
+    parser.add_argument(
+        "--host", default="localhost", help="the address to listen on (default: this machine only)"
+    )
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8888")
 
 
 def copy_lessons(folder: Path) -> tuple[int, int]:
     """Copy the notebooks that the folder lacks. Returns how many were copied and how many were kept."""
     folder.mkdir(parents=True, exist_ok=True)
-    notebooks = sorted(paths.NOTEBOOKS.glob("*.ipynb"))
+    notebooks = [*sorted(paths.NOTEBOOKS.glob("*.ipynb")), paths.NOTEBOOKS / "starter_model.py"]
     new = [notebook for notebook in notebooks if not os.path.lexists(folder / notebook.name)]
     for notebook in new:
         shutil.copyfile(notebook, folder / notebook.name)
@@ -38,7 +41,7 @@ def copy_lessons(folder: Path) -> tuple[int, int]:
 
 def run(args: Namespace) -> int:
     copied, kept = copy_lessons(args.folder)
-    print(f"Copied {counted(copied, 'lesson')} to {args.folder}.", flush=True)
+    print(f"Copied {counted(copied, 'file')} to {args.folder}.", flush=True)
     if kept:
         print(f"Kept the {kept} already there. For a fresh copy of one, rename yours and run this again.")
     if args.copy_only:
@@ -49,7 +52,7 @@ def run(args: Namespace) -> int:
     options = [f"--ServerApp.root_dir={args.folder.resolve()}", f"--LabApp.default_url=/lab/tree/{first}"]
     options += ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     options += ["--no-browser"] * args.no_browser + [f"--port={args.port}"] * (args.port is not None)
-    options += ["--allow-root"]
+    options += ["--allow-root", f"--ip={args.host}"]
     # Kernels start in the lessons' folder, where a relative path would point elsewhere.
     for variable, folder in [("GLITCHLAB_DATA", paths.mirror()), ("GLITCHLAB_CACHE", paths.cache())]:
         if folder is not None:

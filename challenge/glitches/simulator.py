@@ -69,9 +69,30 @@ def _times(detector: dict[str, Any], random: np.random.RandomState) -> np.ndarra
     return START + DAY * days[leader] + random.uniform(0, BURST, rows)
 
 
+def _published() -> dict[str, Any]:
+    return json.loads(PARAMETERS.read_text(encoding="utf-8"))
+
+
+def shifted(seed: int) -> dict[str, Any]:
+    """Parameters of another detector run: each class has moved, and changed its size and its bad days."""
+    random, parameters = np.random.default_rng(seed), _published()
+    for summary in parameters.values():
+        drift = random.normal(0, 0.25, 5)
+        for part in summary["shape"]:
+            root = np.array(part["cholesky"])
+            part["mean"] = part["mean"] + drift + root @ random.normal(0, 0.5, 5)
+            part["cholesky"] = root * random.lognormal(0, 0.15, 5)
+            part["weight"] *= random.lognormal(0, 0.5)
+        for detector in summary["detectors"].values():
+            detector["rows"] = int(np.ceil(detector["rows"] * random.lognormal(0, 0.25)))
+            for episode in detector["days"]:
+                episode["mean"] = [random.uniform(0, DAYS)]
+    return parameters
+
+
 def simulate(seed: int = 7, parameters: dict[str, Any] | None = None) -> pd.DataFrame:
     """A table with the real one's columns and class sizes, in random order. Ids start with `sim-`."""
-    parameters = parameters or json.loads(PARAMETERS.read_text(encoding="utf-8"))
+    parameters = parameters or _published()
     # RandomState's streams never change, so a tutor and a student always get the same rows.
     random = np.random.RandomState(np.random.PCG64(seed))
     groups = [

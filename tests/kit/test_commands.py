@@ -85,7 +85,7 @@ def test_lab_never_overwrites_a_students_work(glitchlab, tmp_path):
     edited, deleted, *_ = tmp_path.glob("*.ipynb")
     edited.write_text("my work")
     deleted.unlink()
-    assert "Copied 1 lesson " in glitchlab("lab", tmp_path, "--copy-only").out
+    assert "Copied 1 file " in glitchlab("lab", tmp_path, "--copy-only").out
     assert edited.read_text() == "my work" and deleted.exists()
 
 
@@ -101,7 +101,7 @@ def test_lab_serves_the_lessons_behind_a_token(tmp_path):
             listed = patient.get(f"{root}/api/contents?{token.partition('?')[2]}", timeout=30).json()[
                 "content"
             ]
-            assert {entry["name"] for entry in listed} == {
+            assert {entry["name"] for entry in listed} > {
                 path.name for path in paths.NOTEBOOKS.glob("*.ipynb")
             }
             assert requests.get(f"{root}/api/contents", timeout=30).status_code == 403

@@ -1,0 +1,83 @@
+"""`glitchlab new`: makes a challenge folder from a built-in challenge or from an organiser's table."""
+
+import pkgutil
+import shlex
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from challenge.builtin import BUILTIN
+from grader import Challenge, Refusal
+from grader.event.rules import Rules, update_rules
+from grader.spec import METRICS
+
+_FOR_TABLES = ["target", "id", "time", "drop", "kind", "metric", "test_size", "title", "simulated"]
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--challenge", choices=BUILTIN, help="a built-in challenge (default: glitches)")
+    source("--sealed", action="store_true", help="simulated glitches whose answers nobody can look up")
+    source("--from", dest="table", type=Path, metavar="TABLE", help="your own CSV, TSV or xlsx")
+    parser.add_argument("--seed", type=int, metavar="N", help="of the split (default: 7)")
+
+    own = parser.add_argument_group("with --from").add_argument
+    own("--target", metavar="COLUMN", help="what participants predict")
+    own("--id", metavar="COLUMN", help="keep these ids (default: make random ones)")
+    own("--time", metavar="COLUMN", help="test on the latest rows, not on random ones")
+    own("--drop", action="append", metavar="COLUMN", help="leave a column out; may be repeated")
+    own("--kind", choices=METRICS, help="default: judged from the target")
+    own(
+        "--metric",
+        choices=[name for kind in METRICS.values() for name in kind],
+        help="default: f1_macro or rmse",
+    )
+    own("--test-size", type=float, metavar="SHARE", help="default: 0.33")
+    own("--title")
+    own("--simulated", action="store_true", default=None, help="mark the table as simulated data")
+
+    event = parser.add_argument_group("for a hosted event").add_argument
+    event("--deadline", metavar="WHEN", help='with a time zone: "2027-02-10 17:30 Europe/Lisbon"')
+    event(
+        "--daily-quota",
+        type=int,
+        metavar="N",
+        help=f"entries per team and day (default: {Rules.daily_quota})",
+    )
+    event("--total-quota", type=int, metavar="N", help="entries per team in all (default: no limit)")
+
+
+def run(args: Namespace) -> int:
+    def given(*names: str) -> dict:
+        return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+
+    rules, seed, options = given("deadline", "daily_quota", "total_quota"), given("seed"), given(*_FOR_TABLES)
+    if Rules(**rules).closed():
+        raise Refusal(f"The deadline {args.deadline} has already passed. Give a later one.")
+    if not 0 <= seed.get("seed", 0) < 2**32:
+        raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
+    if args.table:
+        from grader.own_table import challenge_from_table
+
+        if not args.target:
+            raise Refusal("Name the column to predict with --target.")
+        challenge_from_table(args.folder, args.table, **options, **seed)
+    elif options:
+        raise Refusal(
+            f"--{next(iter(options)).replace('_', '-')} applies only to your own table. Add --from."
+        )
+    elif args.sealed:
+        from challenge.glitches.folders import build_sealed
+
+        if seed:
+            raise Refusal("A sealed challenge draws its own secret seed. Leave out --seed.")
+        build_sealed(args.folder)
+    else:
+        pkgutil.resolve_name(BUILTIN[args.challenge or "glitches"].builder)(args.folder, **seed)
+    update_rules(args.folder, **{"daily_quota": Rules.daily_quota} | rules)
+    task, folder = Challenge(args.folder), shlex.quote(str(args.folder))
+    print(f"{task}\n\nHand out only {Path(args.folder, 'public')}.")
+    if task.spec.rules.get("public_answers"):
+        print("Anyone can look up or rebuild these answers. For a ranked event, use --sealed or --from.")
+    print(f"To host it: glitchlab teams {folder} ROSTER, then glitchlab serve {folder}")
+    return 0
