@@ -1,6 +1,7 @@
 """Turns a column of text into numbers, with a decimal point or a decimal comma."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
@@ -23,9 +24,12 @@ _WRITTEN_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 def parse_numbers(table: Table, cells: list[str]) -> np.ndarray:
     """One finite number per cell of a column of `table`. The whole column decides what a comma means."""
-    try:
-        values = np.array(cells, dtype=float)
-    except ValueError:
+    values = None
+    # Among semicolons even a plain 1.286 may be a thousand and more.
+    if not (table.delimiter == ";" and all(map(_WRITTEN_WITH[","].fullmatch, cells))):
+        with suppress(ValueError):
+            values = np.array(cells, dtype=float)
+    if values is None:
         values = _parse_local(table, [cell.replace("−", "-") for cell in cells])
     if len(bad := np.flatnonzero(~(np.abs(values) < LARGEST))):
         raise _refusal(table, cells, bad.tolist(), f"not a finite number below {LARGEST:g}")
@@ -45,11 +49,12 @@ def _parse_local(table: Table, cells: list[str]) -> np.ndarray:
         for mark in marks
     ]
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    if table.delimiter != ";" and len(differing := np.flatnonzero(readings[0] != readings[-1])):
+    settled = table.delimiter == ";" and any("," in cell for cell in cells)
+    if not settled and len(differing := np.flatnonzero(readings[0] != readings[-1])):
         index = differing[0]
         raise Refusal(
             f'{table.name}: "{cells[index]}" in row {table.rows[index]} could be {readings[0][index]:g} '
-            f"or {readings[-1][index]:g}.\nWrite numbers with a decimal point and no thousands separator."
+            f"or {readings[-1][index]:g}.\nSave it as comma-separated CSV, with no thousands separators."
         )
     return readings[-1]
 

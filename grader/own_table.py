@@ -19,8 +19,10 @@ from grader.tables import Table, fold, read_table
 
 MIN_ROWS = 10
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?"}
+# Meant as a number, even if in a spelling that is then refused, such as (12.50) or 40%.
 _NUMERIC = re.compile(
-    r"[+\-−]?(?:\d[\d,'’ \u00a0\u202f]*(?:\.[\d,]*)?|[1-9]\d{0,2}(?:\.\d{3})+[\d,]*|[.,]\d+)(?:[eE][+-]?\d+)?"
+    r"[(€$£]?[+\-−]?(?:\d[\d,'’ \u00a0\u202f]*(?:\.[\d,]*)?|[1-9]\d{0,2}(?:\.\d{3})+[\d,]*|[.,]\d+)"
+    r"(?:[eE][+-]?\d+)? ?[)%€-]?"
 )
 
 

@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from grader.event.board import Standings
 from grader.event.rules import Rules
 
-WIDTH, HEIGHT = 440, 260
+WIDTH, HEIGHT = 380, 300
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 _DASHES = ["none", "9 3", "none", "3 3", "none", "9 3 2 3"]
 
@@ -28,7 +28,8 @@ class Line:
 @dataclass(frozen=True)
 class Plot:
     lines: list[Line]
-    baselines: list[tuple[str, float]]
+    baselines: list[tuple[str, float, float]]
+    """Name, height of the line, and height of its label."""
     x_ticks: list[tuple[str, float]]
     y_ticks: list[tuple[str, float]]
     width: int = WIDTH
@@ -45,7 +46,9 @@ def progress_plot(standings: Standings, rules: Rules, now: float) -> Plot | None
     baselines = {row.team.name: standings.progress[row.team.id][-1][1] for row in scored if not row.rank}
     times, values = zip(*(point for records in leaders.values() for point in records), strict=True)
     values += tuple(baselines.values())[:1]
-    ticks = MaxNLocator(5).tick_values(*MaxNLocator().nonsingular(min(values), max(values)))
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
+        *MaxNLocator().nonsingular(min(values), max(values))
+    )
     start = min(times)
     span = max(min(now, rules.closes.timestamp() if rules.closes else now) - start, max(times) - start, 240)
 
@@ -56,10 +59,14 @@ def progress_plot(standings: Standings, rules: Rules, now: float) -> Plot | None
         Line(name, colour, dashes, [(WIDTH * (time - start) / span, y(value)) for time, value in records])
         for (name, records), colour, dashes in zip(leaders.items(), COLOURS, _DASHES, strict=False)
     ]
+    marks: list[tuple[str, float, float]] = []
+    for height, name in sorted((y(value), name) for name, value in baselines.items()):
+        if 0 <= height <= HEIGHT:
+            marks.append((name, height, max(height, marks[-1][2] + 15) if marks else height))
     style = "%H:%M" if span < 86_400 else "%d %b %H:%M"
     return Plot(
         lines,
-        [(name, y(value)) for name, value in baselines.items() if 0 <= y(value) <= HEIGHT],
+        marks,
         [(f"{rules.local(start + span * step / 3):{style}}", WIDTH * step / 3) for step in range(4)],
         [(f"{tick:.4g}", y(tick)) for tick in ticks],
     )

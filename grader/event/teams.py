@@ -38,7 +38,7 @@ def clean_name(name: str) -> str:
 def split_members(cells: list[str]) -> list[list[str]]:
     """Commas separate people only in a column that has no semicolon or line break to do it."""
     separator = "[;\r\n]" if any(re.search("[;\r\n]", cell) for cell in cells) else ","
-    return [[name.strip() for name in re.split(separator, cell) if name.strip()] for cell in cells]
+    return [[" ".join(name.split()) for name in re.split(separator, cell) if name.strip()] for cell in cells]
 
 
 def read_roster(table: Table) -> Roster:

@@ -141,6 +141,8 @@ def test_limits(monkeypatch):
         ('id,label\na,"1,234.5"\nb,2', [1234.5, 2]),
         ("id\tlabel\na\t1,234\nb\t0,125", [1.234, 0.125]),
         ("id\tlabel\na\t1,234\nb\t2", "could be 1234 or 1.234"),
+        ("id;label\na;1.286\nb;2", "could be 1.286 or 1286"),
+        ("id;label\na;1.286\nb;0.125", [1.286, 0.125]),
         ("id,label\na,1,5\nb,2", "row 2 has 3 cells"),
         ("id;label\na;1,5\nb;2.5", "written like the others"),
         ("id,label\na,1 nT\nb,2", '"1 nT" in row 2'),
