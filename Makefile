@@ -5,13 +5,13 @@ READY := $(VENV)/.ready
 # A folder made by `make wheelhouse` lets the installation run with no network.
 FROM := $(if $(wildcard wheelhouse),--no-index --find-links wheelhouse)
 
-.PHONY: install demo lab test lint notebooks lessons bench wheelhouse constraints
+.PHONY: install demo lab test lint notebooks lessons bench book newest wheelhouse constraints
 
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install $(FROM) --constraint constraints.txt --editable ".[dev]"
+	$(BIN)/python -m pip install $(FROM) --constraint constraints.txt --editable ".[dev,book]"
 	touch $@
 
 demo: $(READY)
@@ -37,9 +37,18 @@ lessons: $(READY)
 bench: $(READY)
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
 
+book: $(READY)
+	$(BIN)/python docs/book/build.py
+
+# Ignores the pins, because upgrades are what usually breaks a course.
+newest:
+	$(PYTHON) -m venv --clear build/newest
+	build/newest/bin/python -m pip install --editable ".[dev]"
+	build/newest/bin/pytest --numprocesses 2 -m lesson -k "not untouched"
+
 wheelhouse: $(READY)
 	$(BIN)/python -m pip download --dest wheelhouse --requirement constraints.txt
 
 constraints:
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra book --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
