@@ -1,0 +1,114 @@
+"""Maps on disk: the kit's own format and HAWC's map trees. Both are HDF5, and neither is read whole."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import h5py
+import hdf5plugin  # noqa: F401  (registers the Blosc filter of HAWC's files)
+import numpy as np
+
+from challenge.hawc.arrays import Array
+from challenge.hawc.binned.maps import Maps, bin_rows
+from challenge.hawc.binned.regions import Region
+from grader.errors import Refusal
+
+FORMAT, VERSION = "glitchlab-hawc-maps", 1
+
+
+def write_maps(maps: Maps, path: Path) -> None:
+    if not path.parent.is_dir():
+        raise Refusal(f"Cannot save {path}: there is no folder {path.parent}.")
+    # Written beside the target and then renamed, so that a failure leaves an older file whole.
+    with TemporaryDirectory(dir=path.parent) as folder:
+        with h5py.File(draft := Path(folder, "maps"), "w") as file:
+            file.attrs.update(format=FORMAT, version=VERSION)
+            file.attrs.update(nside=maps.nside, transits=maps.transits, data=maps.data)
+            file["bins"], file["dimensions"] = list(maps.bins), list(maps.dimensions)
+            for name in ("pixels", "counts", "background"):
+                array = getattr(maps, name)
+                chunks = (1, min(len(maps.pixels), 4096))[-array.ndim :]
+                file.create_dataset(
+                    name, data=array, chunks=chunks, compression="gzip", shuffle=True, fletcher32=True
+                )
+        draft.replace(path)
+
+
+def read_maps(path: str | Path, region: Region | None = None, bins: Iterable[object] | None = None) -> Maps:
+    """Read a file from `Maps.save`, or a HAWC map tree in HDF5. Only `region` and `bins` are loaded."""
+    if not Path(path).is_file():
+        raise Refusal(f"There is no file {path}.")
+    try:
+        with h5py.File(path, "r", rdcc_nbytes=2**24) as file:
+            read = _read_saved if file.attrs.get("format") == FORMAT else _read_tree
+            return read(file, region, bins)
+    except Refusal as refusal:
+        raise Refusal(f"{path}: {refusal}") from None
+    except (OSError, KeyError, ValueError) as error:
+        raise Refusal(
+            f"{path} is damaged, or is neither saved maps nor an HDF5 map tree ({error})."
+        ) from None
+
+
+def _runs(stored: h5py.Dataset, nside: int, region: Region | None) -> list[slice]:
+    """The unbroken stretches of the stored pixels that lie in the region."""
+    if region is None:
+        return [slice(0, len(stored))]
+    wanted, runs, stop, size = region.pixels(nside), [], 0, len(stored)
+    for stretch in filter(len, np.split(wanted, np.flatnonzero(np.diff(wanted) > 1) + 1)):
+        start = bisect_left(stored, stretch[0], stop)
+        stop = bisect_right(stored, stretch[-1], start, min(start + len(stretch), size))
+        if stop > start:
+            runs.append(slice(start, stop))
+    if not runs:
+        raise Refusal(f"The maps have no pixel in {region}.")
+    return runs
+
+
+def _gather(stored: h5py.Dataset, runs: list[slice], offset: int = 0) -> Array:
+    return np.concatenate([stored[offset + run.start : offset + run.stop] for run in runs])
+
+
+def _read_saved(file: h5py.File, region: Region | None, bins: Iterable[object] | None) -> Maps:
+    if (version := file.attrs["version"]) > VERSION:
+        raise Refusal(
+            f"Its format is version {version}, and this release reads {VERSION}. Upgrade Glitchlab."
+        )
+    names, nside = list(file["bins"].asstr()), int(file.attrs["nside"])
+    rows, runs = bin_rows(names, bins, "the file"), _runs(file["pixels"], nside, region)
+    counts, background = (
+        np.array([np.concatenate([stored[row, run] for run in runs]) for row in rows])
+        for stored in (file["counts"], file["background"])
+    )
+    pixels, kept = _gather(file["pixels"], runs), tuple(names[row] for row in rows)
+    transits, data = file.attrs["transits"], file.attrs["data"]
+    return Maps(nside, pixels, kept, counts, background, transits, data, tuple(file["dimensions"].asstr()))
+
+
+def _read_tree(file: h5py.File, region: Region | None, bins: Iterable[object] | None) -> Maps:
+    """A pandas "fixed" store. Its attributes hold pickles, and none of them is needed."""
+    table, meta = file["analysis_bins"], file["analysis_bins_meta"]
+
+    def words(stored: h5py.Dataset) -> list[str]:
+        return stored[:].astype(str).tolist()
+
+    listed, stored = words(meta["axis1"]), table["axis1_level1"]
+    names = [listed[row] for row in bin_rows(listed, bins, "the file")]
+    settings = meta["block0_values"][:][bin_rows(listed, names, "the file")]
+    if len(np.unique(settings, axis=0)) != 1:
+        raise Refusal("Choose one or more bins that share their nside and number of transits, with `bins`.")
+    setting = dict(zip(words(meta["block0_items"]), settings[0], strict=True))
+    if setting["scheme"] != 0:
+        raise Refusal("Its pixels are in NESTED order. Only RING order can be read.")
+    runs = _runs(stored, int(setting["nside"]), region)
+    levels, places = words(table["axis1_level0"]), np.r_[tuple(runs)]
+    order = [levels[label] for label in table["axis1_label0"][:: len(stored)]]
+    offsets = [len(stored) * order.index(name) for name in names]
+    if any(not np.array_equal(_gather(table["axis1_label1"], runs, at), places) for at in offsets):
+        raise Refusal("Its bins do not all list the same pixels in ascending order.")
+    values, columns = table["block0_values"], words(table["block0_items"])
+    cells = np.array([_gather(values, runs, at) for at in offsets])
+    counts, background = (cells[..., columns.index(name)] for name in ("observation", "background"))
+    pixels = _gather(stored, runs)
+    return Maps(setting["nside"], pixels, tuple(names), counts, background, setting["n_transits"], "real")

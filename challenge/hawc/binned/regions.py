@@ -1,0 +1,76 @@
+"""Regions of the sky. A region holds the pixels whose centres lie inside it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from challenge.hawc.arrays import Array, number, numbers, positive
+from challenge.hawc.binned import healpix
+from grader.errors import Refusal
+
+MOST_PIXELS = 12 * 1024**2
+
+
+@dataclass(frozen=True)
+class DiscRegion:
+    """Everything within `radius` of a point, in degrees."""
+
+    ra: float
+    dec: float
+    radius: float
+
+    def __post_init__(self) -> None:
+        number(self.ra, "The region's RA")
+        number(self.dec, "The region's Dec", -90, 90)
+        positive(self.radius, "The region's radius", 180)
+
+    def pixels(self, nside: int) -> Array:
+        rings = np.arange(1, 4 * healpix.checked_nside(nside))
+        first, length, _ = healpix.ring_layout(nside, rings)
+        start, stop = healpix.arc(nside, rings, self.ra, self.dec, self.radius)
+        size = stop - start
+        if size.sum() > MOST_PIXELS:
+            raise Refusal(
+                f"The region has {size.sum():,} pixels, and the limit is {MOST_PIXELS:,}. "
+                "Use a smaller region or nside."
+            )
+        place = np.arange(size.sum()) + np.repeat(stop - size.cumsum(), size)
+        return np.sort(np.repeat(first, size) + place % np.repeat(length, size))
+
+
+class PolygonRegion:
+    """The inside of the great-circle arcs that join `corners`, a list of (RA, Dec). It need not be convex."""
+
+    def __init__(self, corners: ArrayLike) -> None:
+        self.corners = numbers(corners, "The polygon's corners")
+        if self.corners.ndim != 2 or self.corners.shape[1] != 2 or len(self.corners) < 3:
+            raise Refusal(
+                f"A polygon needs three or more (RA, Dec) pairs, not the shape {self.corners.shape}."
+            )
+        numbers(self.corners[:, 1], "The polygon's Dec", -90, 90)
+        self._vectors = healpix.vector(*self.corners.T)
+        x, y, z = self._vectors.mean(axis=0)
+        ra, dec = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+        radius = healpix.polar(self._vectors, ra, dec)[0].max()
+        if radius > 85:
+            raise Refusal("The polygon's corners must lie within 85 degrees of their centre.")
+        self._around = DiscRegion(ra, dec, radius + 1e-6)
+
+    def __repr__(self) -> str:
+        return f"PolygonRegion({self.corners.tolist()})"
+
+    def _flat(self, vectors: Array) -> Array:
+        """The gnomonic projection, in which great circles are straight."""
+        local = vectors @ healpix.local_axes(self._around.ra, self._around.dec).T
+        return local[:, :2] / local[:, 2:]
+
+    def pixels(self, nside: int) -> Array:
+        from matplotlib.path import Path
+
+        near = self._around.pixels(nside)
+        centres = self._flat(healpix.vector(*healpix.position(nside, near)))
+        return near[Path(self._flat(self._vectors)).contains_points(centres)]
+
+
+Region = DiscRegion | PolygonRegion

@@ -1,0 +1,46 @@
+"""Loads the public Crab and Geminga maps, and the detector response."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from challenge import registry
+from challenge.hawc.binned.files import read_maps
+from challenge.hawc.binned.maps import Maps
+from challenge.hawc.binned.regions import Region
+from challenge.hawc.detector.response import Response, read_response
+from challenge.hawc.simulator import check_field, simulate_maps, simulate_response
+from challenge.origin import Choice, choose
+
+
+def load_maps(
+    field: str, data: Choice = "real", region: Region | None = None, bins: Iterable[object] = range(1, 10)
+) -> Maps:
+    """The maps of "crab" or "geminga". The Crab's also have a bin 0, with no cut against cosmic rays."""
+    check_field(field)
+    bins = list(bins)
+
+    def read(containing: str) -> Maps:
+        (path,) = registry.fetch("hawc", containing)
+        return read_maps(path, region, bins)
+
+    def real() -> Maps:
+        _response_path()  # Without it real maps cannot be fitted, and "auto" must not mix the two kinds.
+        if field == "crab":
+            return read("crab")
+        # Each Geminga file has one column with toy sources added. These are the two that are untouched.
+        return replace(read("test_residual"), background=read("test_model").background)
+
+    return choose(data, real, lambda: simulate_maps(field).select(region, bins))
+
+
+def _response_path() -> Path:
+    return registry.fetch("hawc", "response")[0]
+
+
+def load_response(data: Choice = "real") -> Response:
+    """The response of HAWC's Geminga analysis.
+
+    It is not the one released with the Crab maps: with it, the Crab's flux lies 11% above the published one.
+    """
+    return choose(data, lambda: read_response(_response_path()), simulate_response)

@@ -1,0 +1,1 @@
+"""The checks of the HAWC lessons, one module per lesson."""

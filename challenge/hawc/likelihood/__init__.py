@@ -1,0 +1,1 @@
+"""Part 4, the likelihood: how well a model explains the data of one instrument."""

@@ -1,0 +1,1 @@
+"""Part 5, the minimiser: best values, errors, intervals and limits."""

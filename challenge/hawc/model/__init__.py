@@ -1,0 +1,1 @@
+"""Part 2, the physics model: sources, with their spectra, shapes and parameters."""

@@ -1,0 +1,56 @@
+"""Point and extended sources. A model is a list of them."""
+
+from collections.abc import Iterable
+
+from challenge.hawc.model.morphologies import Image, Round
+from challenge.hawc.model.parameters import Component, Value, parameter
+from challenge.hawc.model.spectra import Spectrum
+from grader.errors import Refusal, shown
+
+
+class Source(Component):
+    morphology: Round | Image | None = None
+
+    def __init__(self, ra: Value, dec: Value, spectrum: Spectrum, name: str | None = None) -> None:
+        if not isinstance(spectrum, Spectrum):
+            raise Refusal(f"{shown(spectrum)} is not a spectrum. Make one, such as hawc.PowerLaw().")
+        self.ra = parameter(ra, "ra", free=False, step=0.03, unit="deg")
+        self.dec = parameter(dec, "dec", free=False, bounds=(-90, 90), step=0.03, unit="deg")
+        self.spectrum = spectrum
+        hours, minutes = divmod(int(self.ra.value % 360 * 4), 60)
+        self.name = str(name or f"J{hours:02}{minutes:02}{int(10 * self.dec.value):+04}")
+
+    def __repr__(self) -> str:
+        return f"{self.name}: {super().__repr__()}"
+
+
+class PointSource(Source):
+    """Its position is fixed until freed. Without a `name`, it is named after its position."""
+
+
+class ExtendedSource(Source):
+    """`spectrum` is that of the whole source, and `morphology` shares it out around (`ra`, `dec`)."""
+
+    def __init__(
+        self, ra: Value, dec: Value, spectrum: Spectrum, morphology: Round | Image, name: str | None = None
+    ) -> None:
+        if not isinstance(morphology, Round | Image):
+            raise Refusal(f"{shown(morphology)} is not a morphology. Make one, such as hawc.Gaussian(0.5).")
+        super().__init__(ra, dec, spectrum, name)
+        self.morphology = morphology
+        self.name = str(name or f"{self.name}e")
+
+
+Sources = Source | Iterable[Source]
+
+
+def as_model(sources: Sources) -> list[Source]:
+    model = list(sources) if isinstance(sources, Iterable) else [sources]
+    names = set()
+    for source in model:
+        if not isinstance(source, Source):
+            raise Refusal(f"A model is a list of sources, and cannot hold a {type(source).__name__}.")
+        if source.name in names:
+            raise Refusal(f"Two sources are called {shown(source.name)}. Give each its own `name`.")
+        names.add(source.name)
+    return model
