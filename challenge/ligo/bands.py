@@ -1,0 +1,163 @@
+"""Band-limited RMS: the power in each frequency band as time goes by (LIGO-T1900398, section 2)."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from challenge.ligo import cleaning
+from challenge.ligo.strain import Strain, stream
+from grader.errors import Refusal, listing
+
+BANDS = (
+    *[(10, 13), (23, 26), (26, 29), (28, 31), (31, 44), (44, 56), (46, 47), (47, 49), (56, 62), (62, 86)],
+    *[(86, 96), (88, 90), (96, 116), (111, 114), (116, 174), (174, 186), (186, 286), (316, 400)],
+    *[(440, 495), (521, 583), (630, 823), (870, 970), (1120, 1400)],
+)
+"""The note's 23 bands for Hanford, in Hz."""
+
+STRETCH = 240
+"""Spectra in which lines are sought together: ten minutes, by default. Real lines drift."""
+
+_CONSTANT = "The strain is constant, so it has no spectrum. Was the right channel read?"
+
+
+def blrms(
+    strain: Any,
+    sample_rate: float | None = None,
+    bands: Sequence[tuple[float, float]] = BANDS,
+    *,
+    fft_length: float = 5.0,
+    step: float = 2.5,
+    start: float = 0.0,
+    remove_lines: bool = False,
+    remove_glitches: bool = False,
+) -> pd.DataFrame:
+    """Band power in strain², with a row for the centre of each FFT and a column such as "47-49" per band.
+
+    As in the note, it is the integral of the PSD, with no root taken. An FFT that touches a NaN gives NaN.
+    `strain` is an array, a `Strain`, an HDF5 file's path, a gwpy TimeSeries, or any iterable of those in
+    order of time. Only an array needs `sample_rate` and `start`. Times are in seconds.
+    """
+    first, pieces, size, hop = _opened(stream(strain, sample_rate, start), fft_length, step)
+    rate = first.sample_rate
+    names, weights = _weights(bands, rate, size)
+    # Through a Hann window, an offset reaches only the first two bins.
+    spectra = _spectra(pieces, size, hop, len(weights), detrend=bool(weights[:2].any()))
+    if remove_lines:
+        rows = [_without_lines(stretch, weights) for stretch in _stretches(spectra)]
+    else:
+        # Between two edges of bands the weights are constant, so each bin is added up only once.
+        edges = np.flatnonzero(np.diff(weights, axis=0, prepend=-1).any(axis=1))
+        rows = [np.add.reduceat(batch, edges, axis=1) @ weights[edges] for batch in spectra]
+    values = np.concatenate(rows)
+    times = pd.Index(first.start + (size / 2 + hop * np.arange(len(values))) / rate, name="time")
+    power = pd.DataFrame(values, times, pd.Index(names, name="band"))
+    power.attrs["data"] = first.data
+    return cleaning.remove_glitches(power, max(cleaning.WINDOW, 4 * step)) if remove_glitches else power
+
+
+def typical_spectrum(strain: Any, sample_rate: float | None, fft_length: float) -> pd.Series:
+    """The PSD by frequency, in 1/Hz, of the first stretch that has data."""
+    first, pieces, size, hop = _opened(stream(strain, sample_rate), fft_length, fft_length / 2)
+    frequencies = fft.rfftfreq(size, 1 / first.sample_rate)
+    for stretch in _stretches(_spectra(pieces, size, hop, len(frequencies), detrend=True)):
+        if (median := _median_spectrum(stretch)) is not None:
+            spectrum = pd.Series(median / np.log(2), frequencies)  # the median of noise is ln 2 of its mean
+            spectrum.attrs["data"] = first.data
+            return spectrum
+    raise Refusal(_CONSTANT)
+
+
+def _opened(
+    pieces: Iterator[Strain], fft_length: float, step: float
+) -> tuple[Strain, Iterator[Strain], int, int]:
+    """The first piece, all the pieces, and the two lengths in samples."""
+    if (first := next(pieces, None)) is None:
+        raise Refusal("The strain is empty.")
+    rate = first.sample_rate
+    if not (2 <= fft_length * rate < np.inf and 1 / rate <= step <= fft_length):
+        raise Refusal(f"fft_length is {fft_length} s and step is {step} s. Use 0 < step <= fft_length.")
+    return first, chain([first], pieces), round(fft_length * rate), round(step * rate)
+
+
+def _weights(bands: Sequence[tuple[float, float]], rate: float, size: int) -> tuple[list[str], np.ndarray]:
+    """The bands' names, and how many Hz of each frequency bin (row) lie inside each band (column)."""
+    try:
+        low, high = np.array([(low, high) for low, high in bands], dtype=float).T
+    except (TypeError, ValueError) as error:
+        raise Refusal("bands must be a list of (low, high) pairs in Hz, such as [(47, 49)].") from error
+    names = np.array([f"{a:g}-{b:g}" for a, b in zip(low, high, strict=True)])
+    width = rate / size
+    problems = {
+        "do not run from a lower frequency to a higher one": ~((low >= 0) & (low < high)),
+        f"reach above the Nyquist frequency, {rate / 2:g} Hz. Leave them out of `bands`": high > rate / 2,
+        f"are narrower than one FFT bin, {width:g} Hz. Raise fft_length": high - low < 0.999 * width,
+        "are listed twice": pd.Index(names).duplicated(),
+    }
+    for problem, bad in problems.items():
+        if bad.any():
+            raise Refusal(f"The bands {listing(names[bad], 23)} Hz {problem}.")
+    bins = min(size // 2 + 1, int(high.max() / width) + cleaning.FLOOR_BINS)
+    centres = width * np.arange(bins)[:, None]
+    return names.tolist(), np.clip(np.minimum(centres - low, high - centres) + width / 2, 0, width)
+
+
+def _spectra(pieces: Iterable[Strain], size: int, hop: int, bins: int, detrend: bool) -> Iterator[np.ndarray]:
+    """Batches of Hann-windowed PSDs, time by frequency. In float64, since float32 rounds 1e-46 to zero."""
+    window = np.hanning(size + 1)[:-1]
+    held, count, varies = np.empty(0), 0, False
+    for piece in pieces:
+        varies = varies or np.fmin.reduce(piece.values) < np.fmax.reduce(piece.values)
+        held = np.concatenate([held, piece.values])
+        if len(held) < size:
+            continue
+        frames = sliding_window_view(held, size)[::hop]
+        held = held[len(frames) * hop :]
+        scaled = window * np.sqrt(2 / (piece.sample_rate * window.dot(window)))
+        for done in range(0, len(frames), 32):
+            batch = frames[done : done + 32]
+            with np.errstate(invalid="ignore"):
+                if detrend:
+                    batch = batch - batch.mean(axis=1, keepdims=True)
+                amplitudes = fft.rfft(batch * scaled)[:, :bins]
+                psd = amplitudes.real**2 + amplitudes.imag**2
+            psd[gaps := ~np.isfinite(psd[:, 0])] = np.nan
+            count += (~gaps).sum()
+            yield psd
+    if not count:
+        raise Refusal(f"The strain has no run of {size:,} samples without NaN, which one FFT needs.")
+    if not varies:
+        raise Refusal(_CONSTANT)
+
+
+def _stretches(spectra: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """The spectra in runs of STRETCH. The last run takes the remainder too, so that none is short."""
+    held: list[np.ndarray] = []
+    for batch in spectra:
+        held.append(batch)
+        if sum(map(len, held)) >= 2 * STRETCH:
+            stretch, *held = np.split(np.concatenate(held), [STRETCH])
+            yield stretch
+    yield np.concatenate(held)
+
+
+def _median_spectrum(spectra: np.ndarray) -> np.ndarray | None:
+    """The median, which glitches do not move, of the spectra that have any power."""
+    usable = spectra[spectra.max(axis=1) > 0].T.copy()
+    usable.sort()
+    return usable[:, usable.shape[1] // 2] if usable.size else None
+
+
+def _without_lines(spectra: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Band power from the bins outside lines, scaled up by the share of the noise floor that they hold."""
+    if (typical := _median_spectrum(spectra)) is None:
+        return spectra @ weights
+    kept = weights * ~cleaning.find_lines(typical)[:, None]
+    floor = cleaning.noise_floor(typical)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return (spectra @ kept) * ((floor @ weights) / (floor @ kept))

@@ -1,0 +1,41 @@
+"""Loads 32 s of strain around one of two famous events."""
+
+from dataclasses import replace
+
+from challenge import registry
+from challenge.ligo.simulator import chirp, simulate_strain
+from challenge.ligo.strain import Strain, read_strain
+from challenge.origin import Choice, choose
+from grader.errors import Refusal, shown
+
+EVENTS = {"GW150914": 1126259462.42, "GW170817": 1187008882.43}
+"""The GPS time of each merger."""
+
+GLITCH = 1187008881.38
+"""The GPS time of the loud glitch in Livingston, a second before GW170817."""
+
+_STARTS = {"GW150914": 1126259447, "GW170817": 1187008867}
+
+
+def load_strain(event: str = "GW150914", detector: str = "H1", data: Choice = "real") -> Strain:
+    """32 s at 4,096 Hz. The stand-in has a chirp for GW150914, and the glitch for GW170817 in L1."""
+    if event not in EVENTS or detector not in ("H1", "L1"):
+        raise Refusal(
+            f"There is no strain of {shown(event)} in {shown(detector)}. "
+            "Choose GW150914 or GW170817, and H1 or L1."
+        )
+    start = _STARTS[event]
+
+    def real() -> Strain:
+        (path,) = registry.fetch("ligo", containing=f"{detector}_GWOSC_4KHZ_R1-{start}")
+        return replace(read_strain(path), data="real")
+
+    def simulated() -> Strain:
+        glitches = {GLITCH - start: 1000.0} if (event, detector) == ("GW170817", "L1") else {}
+        seed = start + (detector == "L1")
+        noise = replace(simulate_strain(32, seed=seed, glitches=glitches), start=start, detector=detector)
+        if event == "GW170817":
+            return noise
+        return replace(noise, values=noise.values + 1e-21 * chirp(noise.times - EVENTS[event], 30))
+
+    return choose(data, real, simulated)

@@ -1,0 +1,1 @@
+"""The checks of the LIGO noise lessons, one module per lesson."""

@@ -1,0 +1,87 @@
+"""Figures of what the noise tools remove and predict."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from challenge.ligo.bands import typical_spectrum
+from challenge.ligo.cleaning import WINDOW, find_glitches, find_lines, remove_glitches
+from grader.errors import Refusal
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from challenge.ligo.ranking import Ranking
+
+BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "0.65"
+
+
+def plot_lines(
+    strain: Any, sample_rate: float | None = None, ax: Axes | None = None, fft_length: float = 5.0
+) -> Axes:
+    """The spectrum of the first ten minutes, with the bins that `blrms` leaves out as lines marked."""
+    from grader.figures import axes, stamp
+
+    spectrum = typical_spectrum(strain, sample_rate, fft_length)
+    lines = find_lines(spectrum.to_numpy())
+    frequencies, asd = spectrum.index.to_numpy(), np.sqrt(spectrum.to_numpy())
+    ax = axes(ax, (9, 3.5))
+    ax.loglog(frequencies, np.where(lines, np.nan, asd), color=BLUE, linewidth=0.6, label="kept")
+    ax.plot(frequencies, np.where(lines, asd, np.nan), ".-", color=ORANGE, lw=0.6, ms=3, label="lines")
+    ax.set(xlabel="frequency (Hz)", ylabel="ASD (strain / √Hz)", xlim=(10, frequencies[-1]))
+    ax.legend(loc="lower left")
+    return stamp(ax, spectrum.attrs["data"])
+
+
+def plot_glitches(power: pd.Series, ax: Axes | None = None, window: float = WINDOW) -> Axes:
+    """One band's power before and after `remove_glitches`."""
+    from grader.figures import axes, stamp
+
+    if not isinstance(power, pd.Series):
+        raise Refusal('plot_glitches draws one band. Pick it from the table: power["47-49"].')
+    flags = find_glitches(power, window)
+    ax = axes(ax, (9, 3.5))
+    elapsed = _time_axis(ax, power.index)
+    ax.semilogy(elapsed, power, color=GREY, linewidth=0.8, label="as measured")
+    ax.plot(elapsed, remove_glitches(power, window), color=BLUE, linewidth=0.8, label="glitches removed")
+    ax.plot(elapsed[flags], power[flags], "x", color=ORANGE, markersize=4, label="flagged")
+    ax.set_ylabel(f"power at {power.name} Hz (strain²)", parse_math=False)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
+    return stamp(ax, power.attrs.get("data"))
+
+
+def plot_prediction(ranking: Ranking, ax: Axes | None = None) -> Axes:
+    from grader.figures import axes, stamp
+
+    series = ranking.series
+    ax = axes(ax, (9, 3.5))
+    elapsed = _time_axis(ax, series.index)
+    label = "from the selected channels" if ranking.selected else "nothing found: the earlier mean"
+    steps = np.diff(elapsed)
+    gaps = np.flatnonzero(steps > 5 * np.median(steps)) + 1
+    x = np.insert(elapsed, gaps, elapsed[gaps])
+    target, predicted = (np.insert(series[name].to_numpy(), gaps, np.nan) for name in ["target", "predicted"])
+    ax.plot(x, target, color=GREY, linewidth=1.5, label="target")
+    ax.plot(x, predicted, color=BLUE, linewidth=1, label=label)
+    later = elapsed[series["held_out"].to_numpy()]
+    ax.axvspan(later[0], later[-1], color=ORANGE, alpha=0.12, label=f"held out: score {ranking.score:.2f}")
+    ax.set_ylabel("target (its own unit)")
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
+    return stamp(ax, ranking.data)
+
+
+def _time_axis(ax: Axes, index: pd.Index) -> np.ndarray:
+    """Label the x axis, and return where each row lies on it."""
+    if index.dtype.kind not in "fiuM":
+        ax.set_xlabel("row")
+        return np.arange(len(index))
+    if index.name != "time" or index.dtype.kind == "M":
+        ax.set_xlabel(str(index.name or ("time" if index.dtype.kind == "M" else "row")), parse_math=False)
+        return index.to_numpy()
+    seconds = index.to_numpy(float) - index[0]
+    unit, length = ("hours", 3600) if seconds[-1] > 3600 else ("seconds", 1)
+    ax.set_xlabel(f"{unit} after {'GPS ' if index[0] > 1e8 else 't = '}{index[0]:.1f} s")
+    return seconds / length

@@ -1,0 +1,82 @@
+"""Reads the trends of auxiliary channels from a table, or from HDF5 as gwpy writes it."""
+
+import os
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pandas as pd
+
+from challenge.ligo.strain import open_hdf5
+from grader.errors import Refusal, listing, shown
+from grader.numbers import parse_numbers
+from grader.tables import MAX_BYTES, fold, read_table
+
+TIME_NAMES = ["time", "gps", "gps_time"]
+_GAPS = {"", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL"}
+
+
+def read_trends(path: str | os.PathLike[str]) -> pd.DataFrame:
+    """A column for each channel, named as in the file, and a row for each GPS time. Gaps are NaN."""
+    path = Path(path)
+    if path.suffix.lower() in (".h5", ".hdf", ".hdf5"):
+        trends = _read_hdf5(path)
+    elif path.is_file() and path.stat().st_size > MAX_BYTES:
+        trends = _indexed(_read_large(path), shown(path.name))
+    else:
+        trends = _indexed(_read_table(path), shown(path.name))
+    if trends.empty:
+        raise Refusal(f"{shown(path.name)} holds no trends. It needs times, and at least one channel.")
+    return trends.sort_index().rename_axis("time")
+
+
+def _read_hdf5(path: Path) -> pd.DataFrame:
+    found = {}
+
+    def read(key: str, item: h5py.HLObject) -> None:
+        if isinstance(item, h5py.Dataset) and item.ndim == 1 and "x0" in item.attrs and "dx" in item.attrs:
+            found[key] = pd.Series(item[:], item.attrs["x0"] + item.attrs["dx"] * np.arange(len(item)), float)
+
+    with open_hdf5(path) as file:
+        file.visititems(read)
+    if not found:
+        raise Refusal(f"{shown(path.name)} has no gwpy series: no dataset with the attributes x0 and dx.")
+    return pd.DataFrame(found)
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    table = read_table(path, TIME_NAMES)
+    row_numbers = list(map(str, range(len(table.rows))))
+    names, columns = [], []
+    for name, cells in zip(table.header, table.columns, strict=True):
+        if name:
+            values = parse_numbers(table, ["0" if cell in _GAPS else cell for cell in cells])
+            names.append(name)
+            columns.append(np.where([cell in _GAPS for cell in cells], np.nan, values))
+        elif any(cells) and cells != row_numbers:
+            raise Refusal(f"{table.name}: a column with the values {listing(cells)} has no name. Add one.")
+    return pd.DataFrame(np.transpose(columns), columns=names)
+
+
+def _read_large(path: Path) -> pd.DataFrame:
+    """Thousands of channels outgrow the forgiving reader. Programs write such files, in one plain form."""
+    try:
+        return pd.read_csv(path, dtype=float)
+    except ValueError as error:
+        raise Refusal(
+            f"{shown(path.name)}: {shown(error, 100)}.\nA table over {MAX_BYTES // 10**6} MB must be plain "
+            "CSV: UTF-8, commas, the header in the first row, and only numbers under it."
+        ) from error
+
+
+def _indexed(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    if table.columns.has_duplicates:
+        raise Refusal(f"{name} has two columns called {listing(table.columns[table.columns.duplicated()])}.")
+    clocks = [title for title in table if fold(title) in map(fold, TIME_NAMES)]
+    if len(clocks) != 1:
+        raise Refusal(f"{name} needs exactly one column called time, gps or gps_time, in GPS seconds.")
+    times = table[clocks[0]]
+    if len(bad := times[times.isna() | times.duplicated()]):
+        found = listing("none" if np.isnan(time) else f"{time:.0f}" for time in bad)
+        raise Refusal(f"{name}: every row needs a time of its own. Missing or repeated: {found}.")
+    return table.set_index(clocks[0])

@@ -1,0 +1,95 @@
+"""Brings series onto one clock: centred averages, and minute trends (LIGO-T1900398, section 5)."""
+
+import re
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from grader.errors import Refusal, listing, shown
+
+Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
+"""Indexed by time in seconds."""
+
+
+def numbers(series: pd.Series | pd.DataFrame) -> np.ndarray:
+    """The values as floats, time by column, with NaN for anything that is not finite."""
+    if not isinstance(series, pd.Series | pd.DataFrame) or series.empty:
+        found = "an empty one" if hasattr(series, "empty") else type(series).__name__
+        raise Refusal(f"Expected a pandas Series or DataFrame with a row for each time, not {found}.")
+    table = pd.DataFrame(series)
+    if len(other := table.columns[[dtype.kind not in "fiub" for dtype in table.dtypes]]):
+        raise Refusal(f"The columns {listing(other)} do not hold numbers. Convert them, or drop them.")
+    values = table.to_numpy(dtype=float)
+    return np.where(infinite, np.nan, values) if (infinite := np.isinf(values)).any() else values
+
+
+def times_of(series: pd.Series | pd.DataFrame) -> np.ndarray:
+    if series.index.dtype.kind not in "fiu" or not (np.diff(series.index.to_numpy(float)) > 0).all():
+        raise Refusal("The index must be time in seconds, rising from row to row. Is a sort_index() missing?")
+    return series.index.to_numpy(float)
+
+
+def like(series: Timed, values: np.ndarray, index: pd.Index | None = None) -> Timed:
+    """`values`, time by column, with the type, names and origin of `series`."""
+    index = series.index if index is None else index
+    if isinstance(series, pd.Series):
+        result = pd.Series(values[:, 0], index, name=series.name)
+    else:
+        result = pd.DataFrame(values, index, series.columns)
+    result.attrs = series.attrs
+    return result
+
+
+def average_onto(series: Timed, times: Any, width: float = 60.0) -> Timed:
+    """The mean over `width` seconds centred on each of `times`. NaN where over half of that is missing."""
+    values, own = numbers(series), times_of(series)
+    index = pd.Index(times, name="time")
+    if index.dtype.kind not in "fiu" or index.empty or not width > 0:
+        raise Refusal("Give the times in seconds, such as `channels.index`, and a positive width.")
+    centres = index.to_numpy(float)
+    edges = np.searchsorted(own, np.column_stack([centres - width / 2, centres + width / 2]))
+    if not (inside := edges[:, 0] < edges[:, 1]).any():
+        raise Refusal(
+            f"The series runs from {own[0]:.0f} to {own[-1]:.0f} s, but the times from {centres.min():.0f} "
+            f"to {centres.max():.0f} s. Are both in GPS seconds?"
+        )
+    # Not differences of a running sum, in which one spike of 1e15 would spoil every later average.
+    padded = np.vstack([values, np.zeros(values.shape[1])])
+    present = ~np.isnan(padded)
+    sums = np.add.reduceat(np.where(present, padded, 0), edges.ravel())[::2]
+    counts = np.add.reduceat(present, edges.ravel(), dtype=int)[::2] * inside[:, None]
+    expected = width / np.median(np.diff(own)) if len(own) > 1 else 1
+    return like(series, sums / np.where(counts >= expected / 2, counts, np.nan), index)
+
+
+def minute_trends(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
+    """The columns NAME.mean and NAME.sd for each fast channel, at the middle of each GPS minute."""
+    values, times = numbers(series), times_of(series)
+    middles = 60 * np.arange(times[0] // 60, times[-1] // 60 + 1) + 30
+    table = like(pd.DataFrame(series), values)
+    table.attrs = series.attrs
+    # The SD does not depend on an offset, but a large one would swamp it in RMS² - mean².
+    offset = table.median()
+    mean, square = (average_onto((table - offset) ** power, middles) for power in [1, 2])
+    parts = [(mean + offset).add_suffix(".mean"), _sd(mean, square**0.5).add_suffix(".sd")]
+    return pd.concat(parts, axis=1)
+
+
+def with_sd(trends: pd.DataFrame) -> pd.DataFrame:
+    """A copy in which each NAME.rms gives way to NAME.sd, the root of RMS² - mean²."""
+    table = like(trends, numbers(trends))
+    rms = [name for name in table if re.search(r"\.rms(,|$)", str(name))]
+    means, sds = ([re.sub(r"\.rms(?=,|$)", kind, name) for name in rms] for kind in [".mean", ".sd"])
+    if missing := [name for name in means if name not in table]:
+        raise Refusal(f"An SD needs the mean as well as the RMS. Missing: {listing(missing)}.")
+    mean, root = table[means].to_numpy(), table[rms].to_numpy()
+    if (wrong := (root < 0.999 * np.abs(mean)).any(axis=0)).any():
+        raise Refusal(f"{shown(rms[wrong.argmax()], 140)} is smaller than its mean, which no RMS can be.")
+    table[rms] = _sd(mean, root)
+    return table.rename(columns=dict(zip(rms, sds, strict=True)))
+
+
+def _sd(mean: Any, rms: Any) -> Any:
+    """Rounding can leave the RMS of a steady channel just under its mean."""
+    return np.sqrt(np.maximum((rms - mean) * (rms + mean), 0))
