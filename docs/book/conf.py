@@ -1,5 +1,7 @@
 """Sphinx settings of the book. Equations become MathML, so no page loads anything from outside."""
 
+from importlib.resources import files
+
 from docutils import nodes
 from latex2mathml.converter import convert
 
@@ -19,7 +21,9 @@ autodoc_typehints = "none"
 default_role = "literal"
 html_theme = "furo"
 html_math_renderer = "mathml"
-html_static_path, html_css_files = ["static"], ["book.css"]
+# Few systems have a font that can set equations, so the book carries the one that ziamath ships.
+html_static_path = ["static", str(files("ziamath") / "fonts" / "STIXTwoMath-Regular.ttf")]
+html_css_files = ["book.css"]
 html_copy_source = False
 
 
