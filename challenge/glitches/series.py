@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from challenge import classroom
 from challenge.glitches.morphologies import MORPHOLOGIES
 from challenge.ligo.simulator import as_strain, simulate_strain
 from challenge.ligo.strain import Strain, read_strain
@@ -51,7 +50,6 @@ def simulate(per_class: int = 300, seed: int = 0, damaged: float = 0.02) -> Clip
         strain[row, random.randint(SIZE) :][: SAMPLE_RATE // 2] = np.nan
     table = pd.DataFrame({"id": [f"sim-{row}" for row in range(len(labels))], "label": labels, "snr": snr})
     table.attrs["data"] = "simulated"
-    classroom.mark_figures("simulated")
     return Clips(strain, table, "simulated")
 
 

@@ -1,0 +1,252 @@
+# %% [markdown]
+# # From strain to band power
+#
+# In the summer of 2019, the noise of LIGO Hanford had a bump near 48 Hz whose size kept changing.
+# Something in the instrument was causing it. Before we can ask what, we need a number that says how large
+# the bump is in each minute. How do we get one from 4,096 samples a second?
+#
+# After this lesson you can follow the noise in a frequency band through time, free it of lines and glitches,
+# and put it on the same clock as the detector's other sensors.
+#
+# *About 45 minutes. Builds on the spectra of "Glitches as time series", but recalls what it needs.*
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from scipy import signal
+
+from challenge import ligo, start_lesson
+from challenge.ligo.exercises import band_power as exercises
+
+start_lesson()
+hanford = ligo.load_strain("GW150914", "H1", "auto")
+print(f"{hanford.duration:.0f} s at {hanford.sample_rate:.0f} Hz, spread {hanford.values.std():.1e}")
+
+# %% [markdown]
+# ## The spectrum, in bands
+#
+# The **power spectral density** (PSD) spreads the variance of the strain over frequency, in strain² per
+# hertz. Welch's method cuts the series into overlapping segments, fades the ends of each, and averages their
+# squared Fourier transforms (FFTs). Segments of 5 s give one value, or **bin**, every 0.2 Hz. It is usual to
+# plot the square root, the **amplitude spectral density** (ASD).
+
+# %%
+rate = hanford.sample_rate
+frequencies, psd = signal.welch(hanford.values, rate, nperseg=int(5 * rate))
+
+_, ax = plt.subplots(figsize=(9, 3.5))
+ax.loglog(frequencies, np.sqrt(psd), linewidth=0.6)
+for low, high in ligo.BANDS:
+    ax.axvspan(low, high, facecolor="C1", edgecolor="white", alpha=0.2)
+ax.set(xlim=(9, 1600), ylim=(2e-24, 1e-19), xlabel="frequency (Hz)", ylabel="ASD (strain / √Hz)")
+plt.show()
+
+# %% [markdown]
+# On the left the noise climbs steeply, because the ground shakes the mirrors and their controls push back.
+# On the right it rises gently, as the counting noise of the photons takes over. The shaded strips are 23
+# bands that LIGO scientists chose for Hanford, some of which overlap. The power in a band is the area under
+# the PSD:
+#
+# $$\mathrm{BLRMS} = \int_{f_\mathrm{low}}^{f_\mathrm{high}} \mathrm{PSD}(f)\, df .$$
+#
+# The name stands for *band-limited root mean square*, but we follow LIGO's note in taking no root.
+#
+# **Exercise.** Write that integral as a sum over evenly spaced bins.
+
+
+# %%
+def band_power(frequencies, psd, low, high):
+    # BEGIN SOLUTION
+    inside = (frequencies >= low) & (frequencies < high)
+    return psd[inside].sum() * (frequencies[1] - frequencies[0])
+    # END SOLUTION
+
+
+exercises.band_power.check(band_power)
+
+# %% [markdown]
+# To see the noise change, we leave out Welch's averaging. `ligo.blrms` takes an FFT of 5 s, integrates each
+# band, moves on by 2.5 s, and repeats. Each row is labelled with the GPS time of its middle.
+
+# %%
+power = ligo.blrms(hanford)
+power[["10-13", "47-49", "56-62", "116-174"]].head(4).rename(index="{:.1f}".format)
+
+# %% [markdown]
+# Mind the size of those numbers. A 32-bit float cannot go below about $10^{-45}$, so a spectrum of strain in
+# single precision is full of zeros, with no warning. `blrms` always works in double precision.
+#
+# ## Lines
+#
+# The spikes in the spectrum are **lines**, steady tones: the mains at 60 Hz and its multiples, tones that
+# are injected for calibration, and the fibres that hold the mirrors, which ring near 500 Hz like violin
+# strings. A line can be so strong that its band tells us about nothing else.
+#
+# **Exercise.** A band of `width` hertz holds a flat floor with a given `asd`, and one sine wave with a given
+# `amplitude`. What share of the band's power is in the line?
+
+
+# %%
+def line_share(amplitude, asd, width):
+    # BEGIN SOLUTION
+    line = amplitude**2 / 2
+    return line / (line + asd**2 * width)
+    # END SOLUTION
+
+
+exercises.line_share.check(line_share)
+
+# %% [markdown]
+# To find lines, we compare each bin with the median of its neighbours. A median ignores a few extreme
+# values, so it follows the floor and passes under a narrow spike. Bins far above it are left out, and the
+# rest of the band is scaled up to stand for them.
+
+# %%
+ligo.plot_lines(hanford)
+plt.show()
+
+kept = ligo.blrms(hanford, remove_lines=True).mean() / power.mean()
+kept.nsmallest(5).round(3).to_frame("share of the power that is left")
+
+# %% [markdown]
+# The marked bins are the lines. The table lists the bands that they dominate: around the mains and the
+# calibration tones, the floor was a small fraction of what we had measured.
+#
+# ## Glitches
+#
+# What a line is in frequency, a **glitch** is in time. Here is Livingston around the merger GW170817.
+
+# %%
+livingston = ligo.load_strain("GW170817", "L1", hanford.data)
+ligo.plot_glitches(ligo.blrms(livingston)["62-86"])
+plt.show()
+
+# %% [markdown]
+# A glitch of a fraction of a second lifts the FFTs that contain it far above the rest. It would
+# dominate the average of its whole minute. The cure is the same as for lines. In a window of 40 s around
+# each point we take the median, and a robust **dispersion**,
+#
+# $$d = 1.4826 \times \operatorname{median} |x - \operatorname{median} x| ,$$
+#
+# whose factor makes it the standard deviation if the noise is Gaussian. A point that is more than $3d$ above
+# the median is replaced by a straight line between its neighbours.
+#
+# **Exercise.** Return that threshold for the `values` of one window.
+
+
+# %%
+def glitch_threshold(values):
+    # BEGIN SOLUTION
+    median = np.median(values)
+    return median + 3 * 1.4826 * np.median(np.abs(values - median))
+    # END SOLUTION
+
+
+exercises.glitch_threshold.check(glitch_threshold)
+
+# %% [markdown]
+# ## Hours of noise
+#
+# Half a minute is too short to see the noise drift, so we simulate two hours, in which we know the truth.
+# We plant a bump at 47-49 Hz whose power wanders, and thirty glitches. Then we cut out five minutes, as if
+# the detector had been down.
+
+# %%
+from challenge.classroom import mark_figures
+
+mark_figures("simulated")
+random = np.random.default_rng(0)
+bump = 2e-45 * np.exp(0.7 * ligo.slow_noise(121, 1, seed=3)[:, 0])
+glitches = dict(zip(random.uniform(0, 7200, 30), random.uniform(100, 600, 30), strict=True))
+hours = ligo.simulate_strain(7200, bump=bump, glitches=glitches)
+hours.values[5000 * 4096 : 5300 * 4096] = np.nan
+
+# %%
+figure, (top, bottom) = plt.subplots(2, figsize=(9, 6.5))
+ligo.plot_lines(hours, ax=top)
+band = ligo.blrms(hours, remove_lines=True)["47-49"]
+ligo.plot_glitches(band, ax=bottom)
+plt.show()
+
+# %% [markdown]
+# In the upper panel the bump at 48 Hz is not marked. It is wider than a line, so it stays, as it must. In
+# the lower panel the tall spikes are gone, the slow swell is intact, and the gap is still a gap. Filling it
+# would invent data.
+#
+# Some crosses sit barely above the crowd. They are no glitches, only the tail of the ordinary scatter, and
+# that scatter is large. A band of $B$ hertz, watched for $T$ seconds, holds about $BT$ independent
+# measurements of the power, so its relative error is about $1/\sqrt{BT}$.
+
+# %%
+steady = ligo.blrms(hours, remove_lines=True, remove_glitches=True)[["88-90", "86-96", "186-286"]]
+expected = 1 / np.sqrt(5 * np.array([2, 10, 100]))
+pd.DataFrame({"measured scatter": steady.std() / steady.mean(), "1 / √(BT)": expected}).round(3)
+
+# %% [markdown]
+# The scatter falls as the rule says. It is about a third larger throughout, because fading the ends of a
+# segment wastes part of its 5 s. For a narrow band, the only way to a precise value is a longer time.
+#
+# ## One value a minute
+#
+# That suits us, because the other sensors are kept as **minute trends**. We average the band power over
+# 60 s centred on each minute, so that it neither leads nor lags.
+
+# %%
+minutes = 60.0 * np.arange(121)
+cleaned = ligo.average_onto(ligo.remove_glitches(band), minutes)
+floor = 2 * 1.55e-23**2  # 2 Hz of the simulator's noise floor
+
+_, ax = plt.subplots(figsize=(9, 3.5))
+ax.semilogy(minutes / 60, ligo.average_onto(band, minutes), "x", color="C3", label="with glitches")
+ax.plot(minutes / 60, cleaned, ".", label="without glitches")
+ax.plot(minutes / 60, bump + floor, color="0.3", linewidth=1, label="planted bump + floor")
+ax.set(xlabel="time (minutes)", ylabel="power at 47-49 Hz (strain²)")
+ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
+plt.show()
+
+# %% [markdown]
+# The dots follow the planted curve, and a minute with a glitch would have been far off. Thirty million
+# samples have become about a hundred numbers, and they are the ones we wanted.
+#
+# For each sensor, LIGO stores the mean and the root mean square (RMS) of every minute. The RMS mixes level
+# and shaking. What we want beside the mean is the shaking alone: the standard deviation (SD).
+#
+# **Exercise.** Compute the SD from the `mean` and the `rms`.
+
+
+# %%
+def standard_deviation(mean, rms):
+    # BEGIN SOLUTION
+    return np.sqrt(rms**2 - mean**2)
+    # END SOLUTION
+
+
+exercises.standard_deviation.check(standard_deviation)
+
+# %% [markdown]
+# Here is a tilt sensor, sampled 16 times a second. It drifts steadily, and is shaken for ten minutes.
+
+# %%
+time = np.arange(0, 3600, 1 / 16)
+shaking = np.where(np.abs(time - 2100) < 300, 3, 1)
+tilt = pd.Series(time / 600 + shaking * random.normal(size=len(time)), time, name="tilt")
+ligo.minute_trends(tilt).plot(style=["-", "--"], xlabel="time (s)", ylabel="tilt (µrad)", figsize=(9, 3))
+plt.show()
+
+# %% [markdown]
+# The mean sees only the drift, and the SD only the shaking. Either could drive the noise, so in the next
+# lesson every sensor gives us two columns.
+#
+# **To discuss.** Suppose that the cause of the noise acts in bursts of three seconds. What have we just done
+# to the evidence, and what would you record instead?
+#
+# ## Recap
+#
+# - Band power is the area under the PSD. Computed again and again, it turns noise into a time series.
+# - Lines hide the floor in frequency, and glitches hide it in time. A running median finds both.
+# - The relative scatter of a band power is about $1/\sqrt{BT}$.
+# - Centred averages put it on the clock of the minute trends. Gaps stay gaps.
+#
+# **Further reading.** D'Onofrio and Vajente, LIGO-T1900398 (2019), whose method this is. For hours of real
+# strain, download files from [GWOSC](https://gwosc.org) and pass their paths to `ligo.blrms`.
