@@ -131,7 +131,7 @@ class Search:
         start = np.clip([held.value for held in varied] / steps, bounds[:, 0] + inset, bounds[:, 1] - inset)
         minuit = Minuit(cost, start)
         minuit.errors, minuit.limits, minuit.tol = 1, bounds, 0.02
-        minuit.migrad(iterate=3)
+        minuit.migrad(ncall=500 * len(varied), iterate=3)
         _move(zip(varied, np.array(minuit.values) * steps, strict=True))
         return minuit
 

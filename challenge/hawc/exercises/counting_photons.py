@@ -1,0 +1,69 @@
+"""Checks for the lesson "Counting photons"."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import stats
+
+from challenge.hawc.likelihood import poisson
+from challenge.lessons import exercise
+from grader.exercises import close, require
+
+
+def _pixels() -> np.ndarray:
+    """Counts, background and signal in four pixels."""
+    return np.array([[0, 3, 9, 2], [0.5, 2, 4, 1.5], [0.2, 1, 3, 0.4]])
+
+
+@exercise(hint="`np.log(expected)` takes every logarithm at once. Build each pixel's term, then add them up.")
+def log_likelihood(answer: Callable[..., Any]) -> str:
+    counts, expected, _ = _pixels()
+    found, right = answer(*_pixels()[:2]), counts @ np.log(expected) - expected.sum()
+    require(np.ndim(found) == 0, "Return one number: add up over the pixels.")
+    require(not close(found, -right), "The sign is reversed. That is the loss, -ln L.")
+    require(not close(found, right + expected.sum()), "Subtract `expected`, or more events would always win.")
+    require(
+        not close(found, poisson.log_poisson(counts, expected).sum()), "Nearly: leave out the ln N! term."
+    )
+    require(close(found, right), f"For {counts} given {expected} it is {right:.3f}, not {found}.")
+    return "An empty pixel adds just -μ: seeing nothing is evidence too, and needs no special case."
+
+
+@exercise(hint="Each pixel's weight is `template / background`. It appears in both of the sums.")
+def gaussian_weighting(answer: Callable[..., Any]) -> str:
+    counts, background, template = _pixels()
+    found, right = answer(*_pixels()), poisson.gaussian_weighting(counts, background, template)[0]
+    require(np.ndim(found) == 0, "Return one flux: add up the top and the bottom before you divide.")
+    whole = poisson.gaussian_weighting(counts + background, background, template)[0]
+    require(not close(found, whole), "That counts the background as signal. Subtract it from the counts.")
+    unweighted = template @ (counts - background) / (template @ template)
+    require(not close(found, unweighted), "Divide each term by `background`: noisy pixels count for less.")
+    require(close(found, right), f"For the test pixels the flux is {right:.3f}, not {found}.")
+    return "It is unbiased, but its errors are not Gaussian at low counts. So it only starts the fit."
+
+
+@exercise(
+    hint="Take ln L with `background + signal` as the expectation, and subtract ln L with `background`."
+)
+def ts_of(answer: Callable[..., Any]) -> str:
+    counts, background, signal = _pixels()
+    found, right = answer(*_pixels()), 2 * poisson.log_ratio(counts, background, signal)
+    require(np.ndim(found) == 0, "Return one number: add up over the pixels.")
+    require(not close(found, right / 2), "That is the difference in ln L. TS is twice that.")
+    require(not close(found, -right), "The sign is reversed. The model with the source comes first.")
+    require(not close(found, right + 2 * signal.sum()), "The -μ terms do not cancel: they leave `-signal`.")
+    require(close(found, right), f"For the test pixels TS is {right:.3f}, not {found}.")
+    return "Each event counts for ln(1 + s/b), so one in a clean, sharp bin is worth many in a noisy one."
+
+
+@exercise(hint="`stats.chi2.sf(ts, 1)` is the χ² law's chance of more than `ts`. Which curve fits the skies?")
+def p_value(answer: Callable[..., Any]) -> str:
+    found, tail = answer(4.0), stats.chi2.sf(4, 1)
+    require(not close(found, tail), "That is the full χ² law. Half of the empty skies stop at TS = 0.")
+    below = close(found, 1 - tail) or close(found, (1 - tail) / 2) or close(found, 1 - tail / 2)
+    require(not below, "That is a chance of less than `ts`. Use the upper tail, `sf`.")
+    for ts in (1.0, 4.0, 25.0):
+        right, found = stats.norm.sf(ts**0.5), answer(ts)
+        require(close(found, right), f"For TS = {ts:g} the chance is {right:.3g}, not {found}.")
+    return "TS = 25 is five sigma: at one chosen place, an empty sky gets there once in 3.5 million tries."
