@@ -23,8 +23,8 @@ task = glitches.load("auto")
 task
 
 # %% [markdown]
-# We will grade on the test rows once, at the very end. To compare models before then, we put a
-# quarter of the training rows aside as a **validation set**, which no model gets to learn from.
+# As before, we put a quarter of the training rows aside for validation, and grade on the test rows
+# once, at the very end.
 
 # %%
 from sklearn.model_selection import train_test_split
@@ -69,8 +69,7 @@ def gini(counts):
 exercises.gini.check(gini)
 
 # %% [markdown]
-# Every scikit-learn model is used in the same way: make it, call `fit` with features and labels, and
-# then call `predict`. This tree may have three end points, or **leaves**.
+# Now let scikit-learn find the cuts. This tree may have three end points, or **leaves**.
 
 # %%
 from sklearn.tree import DecisionTreeClassifier, plot_tree

@@ -118,8 +118,8 @@ pd.Series(predict(raw_network, raw(validation))).value_counts()
 #
 # ## Scaling and logarithms
 #
-# The cure is to **standardise**: from each feature subtract its mean, and divide by its standard
-# deviation. But see what that does to a feature that spans decades.
+# The cure is to standardise, as we did for the nearest neighbours. But see what that alone does to a
+# feature that spans decades.
 
 # %%
 figure, axes = plt.subplots(1, 2, figsize=(9, 3))
@@ -186,7 +186,8 @@ pd.DataFrame(scores).T.round(3)
 #
 # ## Learning curves
 #
-# The loss after each epoch, on both sets of rows, is the first thing to plot for any network.
+# For a network, a learning curve usually runs over epochs, not over the number of rows. The loss after
+# each epoch, on both sets of rows, is the first thing to plot.
 
 # %%
 figure, axes = plt.subplots(1, 3, figsize=(10, 3), sharey=True)
@@ -197,7 +198,7 @@ plt.show()
 # %% [markdown]
 # With raw inputs the loss stalls as soon as the network has learned how common each class is. In the
 # other two panels the curves stay close together and are still falling at the end. That is
-# **underfitting**: the network has more to learn, and it needs more time, larger steps or more units.
+# underfitting: the network has more to learn, and it needs more time, larger steps or more units.
 # Overfitting would look different, with the validation curve turning upwards.
 #
 # ## A better network

@@ -1,0 +1,67 @@
+"""Checks for the bonus lesson on the reference model."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from challenge.lessons import exercise
+from grader.exercises import close, require
+
+
+@exercise(
+    hint="For each `step = 2.0**-k`, the nearest multiple is `step * round(time / step)`. How far is it?"
+)
+def halvings(answer: Callable[..., Any]) -> str:
+    cases = [
+        (0.0, 0, "Count from 0."),
+        (0.25, 2, "Return the first k that fits."),
+        (0.875, 3, "Return the first k that fits."),
+        (0.062, 4, "That is 1/16 s, rounded down: allow 0.0006 s on either side."),
+        (0.188, 4, "That is 3/16 s, rounded up: allow 0.0006 s on either side."),
+        (0.008, 7, "Try every k up to and including 7."),
+        (0.347, 8, "No k up to 7 fits it."),
+    ]
+    for fraction, expected, advice in cases:
+        found = answer(1_130_000_001 + fraction)
+        require(
+            close(found, expected), f"A time ending in {fraction:.3f} gives {expected}, not {found}. {advice}"
+        )
+    return "No model would have found that in a number above a billion."
+
+
+@exercise(
+    hint="`times[:, None] - times` holds every gap. `np.fill_diagonal(weights, 0)` removes the own votes."
+)
+def blip_share(answer: Callable[..., Any]) -> str:
+    times, is_blip = np.array([0.0, 3, 4, 20, 50]), np.array([True, False, True, True, False])
+    weights = 1 / (1 + ((times[:, None] - times) / 5) ** 2)
+    others = weights - np.eye(5)
+    found = answer(times.copy(), is_blip.copy(), 5.0)
+    require(np.shape(found) == (5,), "Return one share for each glitch.")
+    require(
+        not close(found, weights @ is_blip / weights.sum(axis=1)),
+        "Each glitch votes for itself, which leaks its label. Set its own weight to zero.",
+    )
+    require(not close(found, others @ is_blip), "Those are the Blips' votes. Divide by all the votes.")
+    require(
+        close(found, others @ is_blip / others.sum(axis=1)),
+        "Divide the other Blips' weights by all the other glitches' weights. Leave the own one out of both.",
+    )
+    return "A training glitch now sees what a test glitch will: the labels of others, and never its own."
+
+
+@exercise(
+    hint="`sizes**rarity` has one number per class, so you can divide by it directly. Then use `argmax`."
+)
+def choose(answer: Callable[..., Any]) -> str:
+    probabilities, sizes = np.array([[0.6, 0.4], [0.95, 0.05], [0.2, 0.8]]), np.array([400, 4])
+    found = answer(probabilities.copy(), sizes.copy(), 0.5)
+    require(np.shape(found) == (3,), "Return one position per glitch: `argmax(axis=1)`.")
+    require(not close(found, [0, 0, 0]), "That favours the common class. Divide by the sizes.")
+    require(not close(found, [0, 0, 1]), "That is the most probable class. Divide by `sizes**rarity` first.")
+    require(
+        close(found, [1, 0, 1]) and close(answer(probabilities.copy(), sizes.copy(), 0.0), [0, 0, 1]),
+        "Raise the sizes to the power `rarity`, so that 0 changes nothing.",
+    )
+    return "It does the job of sample weights, but after training, so it costs nothing to try many values."

@@ -1,0 +1,297 @@
+# %% [markdown]
+# # Meet the glitches
+#
+# LIGO listens for colliding black holes, but almost every sudden noise that it hears comes from the
+# instrument itself. Can we tell what kind of noise it was from just a handful of numbers?
+#
+# After this lesson you can say what those numbers mean, explore them with seaborn, and hand in
+# predictions for a score. Your first submission is less than ten minutes away.
+#
+# *About 40 minutes. Needs some Python, and no machine learning.*
+#
+# Click on the cell below and press **Shift+Enter** to run it. Work down the page in that way.
+
+# %%
+import matplotlib.pyplot as plt
+import numpy as np
+import seaborn as sns
+
+from challenge import glitches, start_lesson
+from challenge.glitches.exercises import meet_the_glitches as exercises
+
+start_lesson()
+task = glitches.load("auto")
+task
+
+# %% [markdown]
+# If the real table cannot be reached, you get a simulated one and a banner that says so. Every lesson
+# works on both, and every figure tells you which it shows.
+#
+# ## What LIGO measures
+#
+# A gravitational wave stretches space one way and squeezes it the other. LIGO sends laser light down two
+# perpendicular arms of length $L = 4$ km, and reads the difference of their lengths from the
+# interference. The result is the **strain**, $h = \Delta L / L$. A strong signal has $h \approx 10^{-21}$,
+# so $\Delta L$ is a few hundred times smaller than a proton.
+#
+# An instrument that sensitive also feels the ground, the mains and its own stray light. A short burst of
+# such noise is a **glitch**. Glitches can hide a signal or imitate one, and sorting them into kinds is the
+# first step towards finding their causes. In the Gravity Spy project, scientists and volunteers did that by
+# eye, from pictures of frequency against time. Our table is from the first observing run, 2015 to 2016.
+
+# %%
+train = task.train
+train.head()
+
+# %% [markdown]
+# This is a pandas **DataFrame**, with one glitch in each row. The column `label` holds its kind, or
+# **class**. The measurements from which we will predict the class are called **features**:
+#
+# | Feature | Meaning |
+# |---|---|
+# | `GPStime` | When it peaked, in seconds since 6 January 1980 |
+# | `peakFreq` | The frequency at which it was loudest, in Hz |
+# | `snr` | Signal-to-noise ratio: how far it stood above the usual noise. Only 7.5 and up was kept |
+# | `centralFreq`, `bandwidth` | The middle and the width of its range of frequencies, in Hz |
+# | `duration` | How long it lasted, in seconds |
+# | `ifo` | The interferometer: `H1` in Hanford, Washington, or `L1` in Livingston, Louisiana |
+#
+# ## Your first submission
+#
+# `task.train` has labels for you to learn from. `task.test` holds other glitches, without their labels.
+# A **submission** is a file that gives each test glitch's `id` and your prediction. Let us be as lazy as
+# possible, and call everything a Blip.
+
+# %%
+submission = task.test[["id"]].assign(label="Blip")
+submission.to_csv("all_blips.csv", index=False)
+
+report = task.grade("all_blips.csv")
+print("share of wrong answers:", report.metrics["error_rate"])
+
+# %% [markdown]
+# You are on the board, with about three answers in four wrong. The range after the score is its
+# statistical uncertainty. Such a **baseline** is worth having: it proves that your file is accepted, and
+# any real idea has to beat it.
+#
+# ## How exercises work
+#
+# An exercise is a cell with `...` where your code belongs. Its last line checks your answer, and says
+# *Not tried yet*, *Not right yet* with the likely mistake, or *Right*. Try as often as you like. An
+# exercise that you skip never stops the rest of the lesson.
+#
+# **Exercise.** Set `loudest` to the largest signal-to-noise ratio in `train`. Run the cell first as it
+# is, then with the wrong answer `train["snr"].mean()`, and then with your own.
+
+# %%
+# BEGIN SOLUTION
+loudest = train["snr"].max()
+# END SOLUTION
+
+exercises.loudest.check(loudest, train)
+
+# %% [markdown]
+# Every exercise has a hint and a solution, under the name that you see before `.check`. For later ones,
+# add a cell with the **+** button in the toolbar and ask in the same way.
+
+# %%
+exercises.loudest.hint()
+
+# %%
+exercises.loudest.solution()
+
+# %% [markdown]
+# ## A glitch is a box
+#
+# Duration, central frequency and bandwidth describe a box in time and frequency. Here is a glitch of
+# middling length from each of four classes, with a dot at its peak frequency.
+
+# %%
+from challenge.glitches.plots import plot_extent
+
+four = ["Blip", "Koi_Fish", "Scattered_Light", "Power_Line"]
+figure, axes = plt.subplots(1, 4, figsize=(10, 3), sharey=True)
+for ax, name in zip(axes, four, strict=True):
+    rows = train[train["label"] == name].sort_values("duration")
+    plot_extent(rows.iloc[len(rows) // 2], ax).label_outer()
+plt.show()
+
+# %% [markdown]
+# The Blip is over in a fraction of a second, while scattered light lingers and peaks far lower. Mind the
+# logarithmic axis: a faint tail can stretch a box to thousands of hertz, and then `centralFreq` lies near
+# its top, far from where the energy is.
+#
+# **Exercise.** Write `lower_edge(rows)`, which returns the frequency at the bottom of each glitch's box.
+# Arithmetic on columns, such as `rows["snr"] / 2`, works on all the rows at once.
+
+
+# %%
+def lower_edge(rows):
+    # BEGIN SOLUTION
+    return rows["centralFreq"] - rows["bandwidth"] / 2
+    # END SOLUTION
+
+
+exercises.lower_edge.check(lower_edge)
+
+# %% [markdown]
+# ## The 22 classes
+#
+# Most are named after their look in the pictures, and a few after their cause. You need not learn them.
+#
+# | Family | Classes | What they are |
+# |---|---|---|
+# | Clicks | `Blip`, `Repeating_Blips`, `Tomte`, `Koi_Fish` | One click, several, a low one, a loud one |
+# | Overwhelming | `Extremely_Loud` | A disturbance that fills the whole picture |
+# | Rumbles | `Scattered_Light`, `Low_Frequency_Burst`, `Low_Frequency_Lines` | Stray light; deep noise |
+# | Hums | `Power_Line`, `Air_Compressor` | The 60 Hz mains, and machinery near 50 Hz |
+# | High notes | `Violin_Mode`, `1080Lines`, `1400Ripples` | The mirrors' fibres ringing, and two tones |
+# | Gliding notes | `Whistle`, `Wandering_Line` | Beats of radio signals, and a drifting tone |
+# | Patterns | `Scratchy`, `Helix`, `Light_Modulation`, `Paired_Doves` | Each with a look of its own |
+# | Not noise | `Chirp` | A merger's rising note, added on purpose as a test |
+# | The rest | `No_Glitch`, `None_of_the_Above` | Nothing to see, or nothing that fits |
+#
+# How common is each? A seaborn call takes a table and the names of the columns to draw.
+
+# %%
+order = train["label"].value_counts().index
+plt.figure(figsize=(7, 6))
+ax = sns.countplot(train, y="label", hue="ifo", order=order)
+ax.set(xscale="log", xlim=(0.7, None), xlabel="glitches", ylabel="")
+plt.show()
+
+# %% [markdown]
+# The axis is logarithmic: the commonest class has hundreds of times more rows than the rarest. This
+# **imbalance** will follow us through the course, because a model can ignore the rare classes and still be
+# right most of the time. Notice too that some classes, such as Helix, belong almost wholly to one detector.
+#
+# **Exercise.** Write `class_shares(rows)`. It returns a pandas Series with each class's share of the rows.
+
+
+# %%
+def class_shares(rows):
+    # BEGIN SOLUTION
+    return rows["label"].value_counts(normalize=True)
+    # END SOLUTION
+
+
+exercises.class_shares.check(class_shares, train)
+
+# %% [markdown]
+# ## What tells classes apart?
+#
+# Our features span several powers of ten, so we draw them on logarithmic axes. A **pair plot** shows each
+# feature against each other one, and each one's own distribution on the diagonal.
+
+# %%
+some = train[train["label"].isin(four)]
+logs = np.log10(some[["peakFreq", "snr", "duration"]]).add_prefix("log10 ").assign(label=some["label"])
+dots = {"s": 12, "linewidth": 0, "alpha": 0.6}
+with plt.rc_context({"figure.constrained_layout.use": False}):  # a pair plot does its own layout
+    sns.pairplot(logs, hue="label", hue_order=four, markers=list("oXs^"), corner=True, plot_kws=dots)
+plt.show()
+
+# %% [markdown]
+# The mains hum is a thin stripe at $\log_{10} 60 = 1.78$, with scattered light to its left. Blips and Koi
+# Fish share their frequencies, but Koi Fish are louder and longer. No single feature parts all four
+# classes, and even in pairs the clouds touch, so some mistakes cannot be avoided.
+#
+# Now pick any class from the menu, and see where it lies among all the others. (`@live` redraws a figure
+# whenever you move its control.)
+
+# %%
+from ipywidgets import Dropdown
+
+from challenge.glitches.plots import live
+
+
+@live(name=Dropdown(options=list(order)))
+def highlight(name):
+    ax = sns.scatterplot(train, x="peakFreq", y="snr", color="0.8", s=8, linewidth=0)
+    sns.scatterplot(train[train["label"] == name], x="peakFreq", y="snr", s=16, linewidth=0)
+    ax.set(xscale="log", yscale="log", xlabel="peak frequency (Hz)", ylabel="signal-to-noise ratio")
+
+
+# %% [markdown]
+# One feature is left: the time. Each dot below is one glitch.
+
+# %%
+days = (train["GPStime"] - train["GPStime"].min()) / 86_400
+plt.figure(figsize=(8, 6))
+ax = sns.stripplot(train.assign(day=days), x="day", y="label", hue="ifo", order=order, size=2.5, jitter=0.3)
+ax.set(xlabel="days since the first glitch", ylabel="")
+sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), markerscale=3)
+plt.show()
+
+# %% [markdown]
+# Blips arrive all through the run. Other classes, such as Helix and Violin Mode, come in episodes:
+# something goes wrong, and then it stops or is repaired. So the time is a clue to the class.
+#
+# ## A classifier by hand
+#
+# A **classifier** is any rule that turns features into a class. Here is one that knows rumbles are
+# low. The share of glitches that it gets right is its **accuracy**.
+
+
+# %%
+def first_rule(glitch):
+    if glitch["peakFreq"] < 20:
+        return "Low_Frequency_Burst"
+    return "Blip"
+
+
+predicted = train.apply(first_rule, axis=1)
+print("accuracy:", round((predicted == train["label"]).mean(), 3))
+
+# %% [markdown]
+# One question already beats the baseline. A table of medians suggests more to ask.
+
+# %%
+train.groupby("label")[["peakFreq", "snr", "duration"]].median().loc[order[:8]].round(1)
+
+# %% [markdown]
+# **Exercise.** Write `my_rule(glitch)`, in the manner of `first_rule`, so that it gets at least half of
+# the training glitches right. Four or five questions are enough.
+
+
+# %%
+def my_rule(glitch):
+    # BEGIN SOLUTION
+    if glitch["snr"] > 400:
+        return "Extremely_Loud"
+    if glitch["peakFreq"] < 20:
+        return "Low_Frequency_Burst"
+    if glitch["peakFreq"] < 45:
+        return "Scattered_Light"
+    if 55 < glitch["peakFreq"] < 66:
+        return "Power_Line"
+    return "Koi_Fish" if glitch["snr"] > 50 else "Blip"
+    # END SOLUTION
+
+
+exercises.my_rule.check(my_rule, train)
+
+# %% [markdown]
+# Hand it in. Until you have done the exercise, this cell uses `first_rule`.
+
+# %%
+rule = first_rule if my_rule(train.iloc[0]) is ... else my_rule
+task.test[["id"]].assign(label=task.test.apply(rule, axis=1)).to_csv("my_rule.csv", index=False)
+print("share of wrong answers:", task.grade("my_rule.csv").metrics["error_rate"])
+
+# %% [markdown]
+# That is progress, but writing rules for all 22 classes would take days. **Machine learning** means letting
+# a program find the rule from labelled examples. Before we do that, the next lesson asks how to judge one.
+#
+# **To discuss.** Your rule probably never answers `Chirp`, and that costs it hardly any accuracy. Would an
+# astronomer be content with it?
+#
+# ## Recap
+#
+# - A glitch is a burst of instrument noise. Its features give its time, loudness and extent.
+# - Learn from `task.train`, predict for `task.test`, and start with a baseline.
+# - The classes are imbalanced, they overlap, and many come in episodes.
+# - Plot before you model, with logarithmic axes for whatever spans decades.
+#
+# **Further reading.** M. Zevin and others, on Gravity Spy, arXiv:1611.04596, has a picture of the
+# classes. For the plots, see the [seaborn tutorial](https://seaborn.pydata.org/tutorial.html).
