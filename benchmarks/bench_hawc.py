@@ -3,6 +3,7 @@
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from timing import process_seconds, report, seconds
 
 from challenge import hawc
 from challenge.hawc.detector.extended import _hankel
+from challenge.origin import Choice
 
 HAL_CRAB, HAL_GEMINGA = 17, 53
 CRAB_SCRIPT = """
@@ -20,7 +22,7 @@ print(hawc.fit([crab], hawc.load_maps("crab", sys.argv[1]), hawc.load_response(s
 """
 
 crab_maps = hawc.load_maps("crab", "auto")
-data = crab_maps.data
+data: Choice = "real" if crab_maps.data == "real" else "simulated"
 field, response = hawc.load_maps("geminga", data), hawc.load_response(data)
 crab = hawc.PointSource(83.63, 22.02, hawc.LogParabola(pivot=7))
 print(f"On {data} data. hawc_hal is not run: its times are the stated ones.")
@@ -66,5 +68,5 @@ with tempfile.TemporaryDirectory() as name:
         bench_file(degrees, Path(name))
 columns = np.random.default_rng(0).uniform([80, 19, 0], [87, 25, 10], (2_000_000, 3))
 events, disc = pd.DataFrame(columns, columns=["ra", "dec", "quality"]), hawc.DiscRegion(83.63, 22.02, 3)
-settings = {"by": {"quality": range(11)}, "background": 1, "transits": 1, "data": "simulated"}
+settings: dict[str, Any] = {"by": {"quality": range(11)}, "background": 1, "transits": 1, "data": "simulated"}
 report("Bin 2,000,000 events", seconds(lambda: hawc.bin_events(events, disc, **settings), 3))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from challenge import registry
 from challenge.hawc.binned.files import read_maps
@@ -25,7 +24,7 @@ def load_maps(
         return read_maps(path, region, bins)
 
     def real() -> Maps:
-        _response_path()  # Without it real maps cannot be fitted, and "auto" must not mix the two kinds.
+        registry.fetch("hawc")  # All or nothing: real maps from "auto" promise a real response too.
         if field == "crab":
             return read("crab")
         # Each Geminga file has one column with toy sources added. These are the two that are untouched.
@@ -34,13 +33,9 @@ def load_maps(
     return choose(data, real, lambda: simulate_maps(field).select(region, bins))
 
 
-def _response_path() -> Path:
-    return registry.fetch("hawc", "response")[0]
-
-
 def load_response(data: Choice = "real") -> Response:
     """The response of HAWC's Geminga analysis.
 
     It is not the one released with the Crab maps: with it, the Crab's flux lies 11% above the published one.
     """
-    return choose(data, lambda: read_response(_response_path()), simulate_response)
+    return choose(data, lambda: read_response(*registry.fetch("hawc", "response")), simulate_response)

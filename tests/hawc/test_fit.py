@@ -175,3 +175,12 @@ def test_bad_pairings_are_refused(blank, response):
 def test_a_source_name_stays_text(blank, response):
     result = hawc.fit(point(name="<b>A</b>"), blank, response)
     assert "<b>A" not in result._repr_html_() and "SIMULATED" in result._repr_html_()
+
+
+@pytest.mark.real_data("hawc")
+def test_position_and_pointing_cannot_both_be_fitted():
+    (crab,), response = hawc.true_sources("crab"), hawc.load_response()
+    for parameter in (crab.ra, crab.dec, response.ra_offset, response.dec_offset, response.psf_scale):
+        parameter.free()
+    with pytest.raises(hawc.FitFailed):
+        hawc.fit(crab, hawc.load_maps("crab"), response)
