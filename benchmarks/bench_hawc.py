@@ -30,12 +30,11 @@ print(f"On {data} data. hawc_hal is not run: its times are the stated ones.")
 
 def fit_geminga() -> None:
     _hankel.cache_clear()  # as in a fresh process
-    geminga, neighbour = (
-        hawc.ExtendedSource(*place, hawc.PowerLaw(index=2, pivot=20), hawc.DiffusionHalo(2))
-        for place in [(98.5, 17.76), (104.95, 14.24)]
-    )
-    neighbour.morphology.radius.link(geminga.morphology.radius, 250 / 288)
-    hawc.fit([geminga, neighbour], field, response)
+    first, second = hawc.DiffusionHalo(2), hawc.DiffusionHalo()
+    halos = {(98.5, 17.76): first, (104.95, 14.24): second}
+    second.radius.link(first.radius, 250 / 288)
+    model = [hawc.ExtendedSource(*at, hawc.PowerLaw(index=2, pivot=20), halo) for at, halo in halos.items()]
+    hawc.fit(model, field, response)
 
 
 def bench_region(radius: float) -> None:
