@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+EXTRAS ?= dev,book
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 # A folder made by `make wheelhouse` lets the installation run with no network.
@@ -11,7 +12,7 @@ install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install $(FROM) --constraint constraints.txt --editable ".[dev,book]"
+	$(BIN)/python -m pip install $(FROM) --constraint constraints.txt --editable ".[$(EXTRAS)]"
 	touch $@
 
 demo: $(READY)
@@ -47,8 +48,8 @@ newest:
 	build/newest/bin/pytest --numprocesses 2 -m lesson -k "not untouched"
 
 wheelhouse: $(READY)
-	$(BIN)/python -m pip download --dest wheelhouse --requirement constraints.txt
+	$(BIN)/python -m pip download --dest wheelhouse --constraint constraints.txt ".[$(EXTRAS)]"
 
 constraints:
-	$(BIN)/uv pip compile pyproject.toml --extra dev --extra book --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file constraints.txt
