@@ -62,16 +62,16 @@ def bench_day() -> None:
     tracemalloc.stop()
 
 
-def bench_ranking(channels: int, linear: int, versus: bool) -> None:
-    hunt = ligo.simulate_channels(1000 + channels, linear, 0, channels)
+def bench_ranking(channels: int, lasso: LassoCV | None) -> None:
+    hunt = ligo.simulate_channels(1000 + channels, 5, 0, channels)
     ours = seconds(lambda: ligo.rank_channels(hunt.target, hunt.channels), 3)
     chosen, peer = f"{len(ligo.rank_channels(hunt.target, hunt.channels).selected)}", None
-    if versus:
+    if lasso is not None:
         with warnings.catch_warnings(action="ignore"):
-            x, y, lasso = scale(hunt.channels), scale(1e45 * hunt.target), LassoCV()
+            x, y = scale(hunt.channels), scale(1e45 * hunt.target)
             peer = seconds(lambda: lasso.fit(x, y), 1)
         chosen += f", peer {np.count_nonzero(lasso.coef_)}"
-    report(f"ranking {2 * channels:,} columns, {linear} coupled (chose {chosen})", ours, peer)
+    report(f"ranking {2 * channels:,} columns, 5 coupled (chose {chosen})", ours, peer)
 
 
 def hit_rates(noise: str, channels: int) -> None:
@@ -95,7 +95,7 @@ def hit_rates(noise: str, channels: int) -> None:
 def bench_files(folder: Path) -> None:
     for channels in [100, 2331]:
         ligo.simulate_channels(channels=channels).channels.to_csv(
-            path := folder / "trends.csv", float_format="%.8g"
+            path := folder / "trends.csv", float_format="%.10g"
         )
         what = f"reading {2 * channels:,} trends from {path.stat().st_size / 1e6:.0f} MB of CSV"
         report(what, seconds(lambda: ligo.read_trends(folder / "trends.csv"), 1))
@@ -107,9 +107,10 @@ if __name__ == "__main__":
             bench_bands(duration, Path(scratch))
         bench_day()
         bench_files(Path(scratch))
-    bench_ranking(233, 5, versus=True)
-    bench_ranking(2331, 5, versus=True)
-    bench_ranking(23_310, 5, versus=False)
+    bench_ranking(233, LassoCV())
+    # With its default path and tolerance, LassoCV takes minutes on this table.
+    bench_ranking(2331, LassoCV(eps=0.01, tol=1e-3))
+    bench_ranking(23_310, None)
     for noise in KINDS:
         hit_rates(noise, 150)
     hit_rates("mixed", 2331)

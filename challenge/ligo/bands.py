@@ -20,6 +20,9 @@ BANDS = (
 )
 """The note's 23 bands for Hanford, in Hz."""
 
+BATCH = 8
+"""FFTs taken at once: few enough to stay in the processor's cache."""
+
 STRETCH = 240
 """Spectra in which lines are sought together: ten minutes, by default. Real lines drift."""
 
@@ -47,13 +50,13 @@ def blrms(
     rate = first.sample_rate
     names, weights = _weights(bands, rate, size)
     # Through a Hann window, an offset reaches only the first two bins.
-    spectra = _spectra(pieces, size, hop, len(weights), detrend=bool(weights[:2].any()))
+    spectra = _spectra(pieces, rate, size, hop, len(weights), detrend=bool(weights[:2].any()))
     if remove_lines:
         rows = [_without_lines(stretch, weights) for stretch in _stretches(spectra)]
     else:
         # Between two edges of bands the weights are constant, so each bin is added up only once.
-        edges = np.flatnonzero(np.diff(weights, axis=0, prepend=-1).any(axis=1))
-        rows = [np.add.reduceat(batch, edges, axis=1) @ weights[edges] for batch in spectra]
+        edges = np.flatnonzero(np.append(True, (weights[1:] != weights[:-1]).any(axis=1)))
+        rows = [np.concatenate([np.add.reduceat(batch, edges, axis=1) for batch in spectra]) @ weights[edges]]
     values = np.concatenate(rows)
     times = pd.Index(first.start + (size / 2 + hop * np.arange(len(values))) / rate, name="time")
     power = pd.DataFrame(values, times, pd.Index(names, name="band"))
@@ -65,7 +68,7 @@ def typical_spectrum(strain: Any, sample_rate: float | None, fft_length: float) 
     """The PSD by frequency, in 1/Hz, of the first stretch that has data."""
     first, pieces, size, hop = _opened(stream(strain, sample_rate), fft_length, fft_length / 2)
     frequencies = fft.rfftfreq(size, 1 / first.sample_rate)
-    for stretch in _stretches(_spectra(pieces, size, hop, len(frequencies), detrend=True)):
+    for stretch in _stretches(_spectra(pieces, first.sample_rate, size, hop, len(frequencies), detrend=True)):
         if (median := _median_spectrum(stretch)) is not None:
             spectrum = pd.Series(median / np.log(2), frequencies)  # the median of noise is ln 2 of its mean
             spectrum.attrs["data"] = first.data
@@ -103,13 +106,19 @@ def _weights(bands: Sequence[tuple[float, float]], rate: float, size: int) -> tu
         if bad.any():
             raise Refusal(f"The bands {listing(names[bad], 23)} Hz {problem}.")
     bins = min(size // 2 + 1, int(high.max() / width) + cleaning.FLOOR_BINS)
-    centres = width * np.arange(bins)[:, None]
-    return names.tolist(), np.clip(np.minimum(centres - low, high - centres) + width / 2, 0, width)
+    weights = np.zeros((len(names), bins))
+    for row, a, b in zip(weights, low, high, strict=True):
+        touched = np.arange(int(a / width), min(bins, int(b / width) + 2))
+        row[touched] = np.clip(np.minimum(width * touched - a, b - width * touched) + width / 2, 0, width)
+    return names.tolist(), weights.T
 
 
-def _spectra(pieces: Iterable[Strain], size: int, hop: int, bins: int, detrend: bool) -> Iterator[np.ndarray]:
+def _spectra(
+    pieces: Iterable[Strain], rate: float, size: int, hop: int, bins: int, detrend: bool
+) -> Iterator[np.ndarray]:
     """Batches of Hann-windowed PSDs, time by frequency. In float64, since float32 rounds 1e-46 to zero."""
     window = np.hanning(size + 1)[:-1]
+    window *= np.sqrt(2 / (rate * window.dot(window)))
     held, count, varies = np.empty(0), 0, False
     for piece in pieces:
         varies = varies or np.fmin.reduce(piece.values) < np.fmax.reduce(piece.values)
@@ -118,14 +127,14 @@ def _spectra(pieces: Iterable[Strain], size: int, hop: int, bins: int, detrend: 
             continue
         frames = sliding_window_view(held, size)[::hop]
         held = held[len(frames) * hop :]
-        scaled = window * np.sqrt(2 / (piece.sample_rate * window.dot(window)))
-        for done in range(0, len(frames), 32):
-            batch = frames[done : done + 32]
+        for done in range(0, len(frames), BATCH):
+            batch = frames[done : done + BATCH]
             with np.errstate(invalid="ignore"):
                 if detrend:
                     batch = batch - batch.mean(axis=1, keepdims=True)
-                amplitudes = fft.rfft(batch * scaled)[:, :bins]
-                psd = amplitudes.real**2 + amplitudes.imag**2
+                parts = fft.rfft(batch * window).view(float)[:, : 2 * bins]
+                np.square(parts, out=parts)
+                psd = parts[:, ::2] + parts[:, 1::2]
             psd[gaps := ~np.isfinite(psd[:, 0])] = np.nan
             count += (~gaps).sum()
             yield psd

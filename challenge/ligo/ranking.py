@@ -180,13 +180,13 @@ def _table(
     model = selection.fit(y, x[chosen])
     z = selection.scores(model, x)
     group = np.full(len(x), -1)
-    leaders = []
     for index, alike in zip(chosen, selection.duplicates(x, chosen), strict=True):
-        members = np.flatnonzero(alike & (group < 0) & ~np.isin(np.arange(len(x)), chosen))
-        members = np.append(index, members)
-        z[members] = selection.standing(y, x, chosen, index, members)
-        leaders.append(int(members[z[members].argmax()]))
-        group[members] = leaders[-1]
+        group[alike & (group < 0)] = index
+    group[chosen] = chosen
+    groups, leaders = [np.flatnonzero(group == index) for index in chosen], []
+    for members, standing in zip(groups, selection.standings(y, x, chosen, groups), strict=True):
+        leaders.append(int(members[standing.argmax()]))
+        z[members], group[members] = standing, leaders[-1]
     selected, in_selected_group = np.isin(np.arange(len(x)), leaders), group >= 0
     rest = np.argsort(-z, kind="stable")
     rest = rest[~in_selected_group[rest]][:GROUPED]

@@ -9,10 +9,11 @@ Arrays here are standardised, with a row for each channel.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft, linalg
+from scipy import fft
 
 ORDER = 32
 """Past samples in the autoregression."""
@@ -46,7 +47,7 @@ def fit(target: np.ndarray, regressors: np.ndarray) -> Fit:
     # Differences start the search near the answer when the errors wander.
     white = np.diff(rows)
     for _ in range(4 if len(regressors) else 1):
-        coefficients = np.linalg.lstsq(white[1:].T, white[0])[0][1:]
+        coefficients = np.linalg.lstsq(white[1:] @ white[1:].T, white[1:] @ white[0])[0][1:]
         errors = target - coefficients @ regressors
         past = sliding_window_view(errors - errors.mean(), order + 1).copy()
         moments = past.T @ past
@@ -65,7 +66,8 @@ def _projected(white: np.ndarray, taps: np.ndarray) -> Fit:
 def _filtered(rows: np.ndarray, taps: np.ndarray, block: int = 64) -> np.ndarray:
     """Each row's "valid" correlation with `taps`. Blocks of a banded matrix are much faster than lfilter."""
     order = len(taps) - 1
-    band = linalg.convolution_matrix(taps, block).astype(rows.dtype)
+    padded = np.concatenate([np.zeros(block - 1), taps, np.zeros(block - 1)], dtype=rows.dtype)
+    band = sliding_window_view(padded, block)[:, ::-1].copy()
     result = np.empty((len(rows), rows.shape[1] - order), rows.dtype)
     for start in range(0, result.shape[1], block):
         width = min(block, result.shape[1] - start)
@@ -102,7 +104,7 @@ def evidence(model: Fit, channels: np.ndarray, rows: list[int] | np.ndarray) -> 
 
     Those are the channels played backwards. The spread exceeds 1 if the target is too slow for the filter.
     """
-    backwards = scores(model, channels[:: 1 + len(channels) // 256, ::-1].copy())
+    backwards = scores(model, channels[:: 1 + len(channels) // CHUNK, ::-1].copy())
     variance = (backwards @ backwards + 20) / (len(backwards) + 20)  # near 1, if there are few to go by
     return scores(model, channels[rows], careful=True) / np.sqrt(max(1, variance))
 
@@ -132,19 +134,22 @@ def duplicates(channels: np.ndarray, leaders: list[int]) -> np.ndarray:
     return alike
 
 
-def standing(
-    target: np.ndarray, channels: np.ndarray, chosen: list[int], index: int, rows: list[int] | np.ndarray
-) -> np.ndarray:
-    """The z of each of `rows` in the place of the chosen channel `index`.
+def standings(
+    target: np.ndarray, channels: np.ndarray, chosen: list[int], rivals: list[Any]
+) -> list[np.ndarray]:
+    """For each chosen channel, the z that each of its `rivals` would have in its place.
 
     The filter fitted without it wipes out a very slow cause, so the filter fitted with it is tried too.
     """
-    others = channels[[each for each in chosen if each != index]]
     taps = fit(target, channels[chosen]).taps
-    kept = _projected(_filtered(np.vstack([target, np.ones(len(target)), others]), taps), taps)
-    return np.maximum(
-        evidence(fit(target, others), channels, rows), scores(kept, channels[rows], careful=True) / MARGIN
-    )
+    white = _filtered(np.vstack([target, np.ones(len(target)), channels[chosen]]), taps)
+    found = []
+    for place, rows in enumerate(rivals):
+        refitted = fit(target, channels[chosen[:place] + chosen[place + 1 :]])
+        kept = _projected(np.delete(white, place + 2, axis=0), taps)
+        flattered = scores(kept, channels[rows], careful=True)
+        found.append(np.maximum(evidence(refitted, channels, rows), flattered / MARGIN))
+    return found
 
 
 def select(target: np.ndarray, channels: np.ndarray, threshold: float) -> list[int]:
@@ -160,7 +165,7 @@ def select(target: np.ndarray, channels: np.ndarray, threshold: float) -> list[i
         chosen.append(int(best[z.argmax()]))
         free &= ~duplicates(channels, chosen[-1:])[0]
     while chosen:
-        z = np.concatenate([standing(target, channels, chosen, index, [index]) for index in chosen])
+        z = np.concatenate(standings(target, channels, chosen, [[index] for index in chosen]))
         if z.min() > threshold:
             break
         del chosen[z.argmin()]

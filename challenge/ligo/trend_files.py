@@ -1,6 +1,8 @@
 """Reads the trends of auxiliary channels from a table, or from HDF5 as gwpy writes it."""
 
 import os
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
@@ -49,13 +51,21 @@ def _read_table(path: Path) -> pd.DataFrame:
     row_numbers = list(map(str, range(len(table.rows))))
     names, columns = [], []
     for name, cells in zip(table.header, table.columns, strict=True):
+        if name and _is_remarks(cells) and fold(name) not in map(fold, TIME_NAMES):
+            continue
         if name:
-            values = parse_numbers(table, ["0" if cell in _GAPS else cell for cell in cells])
+            place = replace(table, name=f"{table.name}, column {shown(name, 140)}")
+            values = parse_numbers(place, ["0" if cell in _GAPS else cell for cell in cells])
             names.append(name)
             columns.append(np.where([cell in _GAPS for cell in cells], np.nan, values))
         elif any(cells) and cells != row_numbers:
             raise Refusal(f"{table.name}: a column with the values {listing(cells)} has no name. Add one.")
     return pd.DataFrame(np.transpose(columns), columns=names)
+
+
+def _is_remarks(cells: list[str]) -> bool:
+    """Whether a column holds words and no numbers, and so is no channel."""
+    return not _GAPS.issuperset(cells) and not any(re.match(r"\W*\d", cell) for cell in cells)
 
 
 def _read_large(path: Path) -> pd.DataFrame:

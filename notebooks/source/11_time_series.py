@@ -202,7 +202,7 @@ exercises.slide.check(slide)
 # time. The last pooling keeps only each filter's strongest response, wherever it occurred.
 #
 # We build one network for the series and one for the spectrograms, whose kernels slide in two directions.
-# That one pools over time but not over frequency, because for a glitch it matters *which* frequency is bright.
+# That one pools over time but not over frequency, because it matters *which* frequency is bright.
 
 # %%
 import keras

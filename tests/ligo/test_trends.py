@@ -95,6 +95,7 @@ def test_names():
     [
         lambda path: TRENDS.to_csv(path),
         lambda path: TRENDS[::-1].rename_axis("GPS Time").to_csv(path, na_rep="NaN"),
+        lambda path: TRENDS.assign(remark=["locked", "", "wind"]).to_csv(path),
         lambda path: TRENDS.reset_index().to_csv(path),
         lambda path: TRENDS.to_csv(path, sep=";", decimal=",", encoding="utf-16"),
     ],
@@ -120,7 +121,7 @@ def test_csv_too_large_for_the_forgiving_reader(tmp_path, monkeypatch):
         ("time,a\n", "holds no trends"),
         ("time,a\n0,1\n0,2", "repeated: 0"),
         ("time,a,a\n0,1,2", "two columns called a"),
-        ("time,a\n0,1\n60,off", '"off" in row 3'),
+        ("time,a\n0,1\n60,off", 'column a: .*"off" in row 3'),
         ("time,gps,a\n0,1,2", "exactly one column"),
     ],
 )
