@@ -156,7 +156,7 @@ exercises.lower_edge.check(lower_edge)
 # %%
 order = train["label"].value_counts().index
 plt.figure(figsize=(7, 6))
-ax = sns.countplot(train, y="label", hue="ifo", order=order)
+ax = sns.countplot(train, y="label", hue="ifo", order=order, hue_order=["H1", "L1"])
 ax.set(xscale="log", xlim=(0.7, None), xlabel="glitches", ylabel="")
 plt.show()
 
@@ -218,7 +218,8 @@ def highlight(name):
 # %%
 days = (train["GPStime"] - train["GPStime"].min()) / 86_400
 plt.figure(figsize=(8, 6))
-ax = sns.stripplot(train.assign(day=days), x="day", y="label", hue="ifo", order=order, size=2.5, jitter=0.3)
+dots = {"size": 2.5, "jitter": 0.3, "hue_order": ["H1", "L1"]}
+ax = sns.stripplot(train.assign(day=days), x="day", y="label", hue="ifo", order=order, **dots)
 ax.set(xlabel="days since the first glitch", ylabel="")
 sns.move_legend(ax, "upper left", bbox_to_anchor=(1, 1), markerscale=3)
 plt.show()

@@ -47,7 +47,7 @@ def show_tree(depth, ax=None):
 
 
 # %%
-figure, axes = plt.subplots(1, 3, figsize=(10, 3.3), sharey=True)
+figure, axes = plt.subplots(1, 3, figsize=(11, 4.2), sharey=True)
 for ax, depth in zip(axes, [1, 4, 20], strict=True):
     show_tree(depth, ax)
 plt.show()

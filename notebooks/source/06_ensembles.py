@@ -197,6 +197,7 @@ wrong = pd.DataFrame({name: classes[each.argmax(axis=1)] != y for name, each in 
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.4))
 sns.heatmap(wrong.corr(), annot=True, vmin=0, vmax=1, cmap="Blues", ax=left)
 left.set(title="correlation of mistakes")
+left.tick_params(axis="x", rotation=20)
 counts = wrong.sum(axis=1).value_counts().sort_index().drop(0)
 counts.plot.bar(ax=right, rot=0, xlabel="members that are wrong", ylabel="glitches")
 plt.show()
@@ -250,9 +251,9 @@ scores = {
 pd.DataFrame(scores).T.round(3)
 
 # %% [markdown]
-# Combining brings us level with the best member or a little past it, without our having to know which that
-# is. With mistakes this correlated, expect no more. Always try the plain average: it has nothing to learn,
-# while the stack has only a few rows from which to learn about each rare class.
+# Combining brings us to about the best member's level, or a little past it, without our having to know
+# which that is. With mistakes this correlated, expect no more. Always try the plain average: it has
+# nothing to learn, while the stack has only a few rows from which to learn about each rare class.
 #
 # ## Your submission
 #

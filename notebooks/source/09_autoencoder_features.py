@@ -180,6 +180,7 @@ def decode(code_1, code_2):
     values = 10 ** scaler.inverse_transform(decoder(np.array([[code_1, code_2]])).numpy())[0]
     glitch = pd.Series(values, scaler.feature_names_in_)
     glitch["centralFreq"] = glitch["lower_edge"] + glitch["bandwidth"] / 2
+    glitch.attrs["data"] = task.data
     _, (left, right) = plt.subplots(1, 2, figsize=(8, 3.2))
     left.plot(*codes.T, ".", color="0.7", markersize=2)
     left.plot(code_1, code_2, "k*", markersize=12)

@@ -79,7 +79,7 @@ arrivals["error"] = errors(detector, arrivals)
 
 def show_errors():
     bars = {"stat": "percent", "common_norm": False, "element": "step", "bins": 30, "log_scale": True}
-    ax = sns.histplot(arrivals, x="error", hue="kind", hue_order=["known", *hidden], **bars)
+    ax = sns.histplot(arrivals, x="error", hue="kind", hue_order=["known", *hidden], fill=False, **bars)
     ax.set(xlabel="reconstruction error", ylabel="share of each kind (%)")
     return ax
 
@@ -252,8 +252,8 @@ ax.set(xlabel="cluster", ylabel="")
 plt.show()
 
 # %% [markdown]
-# A dark cell is a class that stays together. The high notes share a cluster, and so do the low rumbles,
-# while the Blips are cut into several. Clusters follow the features, and know nothing of our names. Their
+# A dark cell is a class that stays together. Classes that look alike, such as the two low-frequency ones,
+# share a column, while a broad class such as the Blips is cut up. Clusters know nothing of our names. Their
 # use is to sort a heap of unlabelled glitches into piles that a person can look through.
 #
 # **To discuss.** A real gravitational wave is also unlike the glitches in the training set. What would

@@ -26,7 +26,8 @@ task = glitches.load("auto")
 train, validation = train_test_split(task.train, test_size=0.25, random_state=0)
 
 # %% [markdown]
-# We will keep the model fixed, and change only what it is shown.
+# We will keep the model fixed, and change only what it is shown. Extra trees draw their thresholds evenly
+# over a feature's range, so for a fair start they get logarithms.
 
 
 # %%
@@ -39,7 +40,8 @@ def validate(x_train, x_validation):
     return f_measures(trees.fit(x_train, train["label"]).predict(x_validation))
 
 
-scores = {"six features": validate(train[glitches.FEATURES], validation[glitches.FEATURES])}
+six = [np.log(rows[glitches.FEATURES[1:]]).assign(time=rows["GPStime"]) for rows in [train, validation]]
+scores = {"six features": validate(*six)}
 
 # %% [markdown]
 # ## Ask how the numbers were made
@@ -152,8 +154,8 @@ scores["and votes, leaking"] = validate(with_votes(own_train, neighbours.survey(
 pd.DataFrame(scores).T.round(3)
 
 # %% [markdown]
-# Better features gain more than all our tuning did. The leak throws that away: the trees learn to copy a
-# vote that is nearly always right in training, and is much less so on new glitches.
+# Better features gain more than all our tuning did. The leak throws the gain away: the trees learn to copy
+# a vote that is nearly always right in training, and is much less so on new glitches.
 #
 # ## Three opinions
 #
@@ -205,8 +207,8 @@ curve.plot(xlabel="rarity", ylabel="F1", style=["--", "-"]).axvline(reference.ra
 plt.show()
 
 # %% [markdown]
-# A gentle tilt costs next to no micro F1, and a strong one harms both scores. The macro curve is jagged,
-# because single glitches move it. So the reference's value, at the grey line, was not read from one such
+# A gentle tilt costs next to no micro F1, and a strong one harms both scores. Single glitches can move the
+# macro curve, so the reference's value, at the grey line, was not read from one such
 # curve: like the rest of its design, it was chosen by cross-validation on the training rows.
 #
 # ## What about tomorrow?
