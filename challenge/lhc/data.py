@@ -1,0 +1,19 @@
+"""Loads three acquisitions of beam 1, taken a minute apart."""
+
+from dataclasses import replace
+
+from challenge import registry
+from challenge.lhc.acquisition import Acquisition, read_acquisition
+from challenge.lhc.simulator import simulate
+from challenge.origin import Choice, choose
+
+
+def load(data: Choice = "real") -> list[Acquisition]:
+    """250 turns each, with the driven optics as their model. The stand-in is one ring, kicked three times."""
+
+    def real() -> list[Acquisition]:
+        (model,) = registry.fetch("lhc", containing="twiss_ac")
+        paths = registry.fetch("lhc", containing=".sdds")
+        return [replace(read_acquisition(path, model), data="real") for path in paths]
+
+    return choose(data, real, lambda: [simulate(turns=250, seed=2024, shot=shot) for shot in range(3)])
