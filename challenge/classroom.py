@@ -1,11 +1,13 @@
-"""Sets a notebook up for a lesson: readable figures that say which data they show, and quiet libraries."""
+"""Sets a notebook up for a lesson: figures that say which data they show, sliders, and quiet libraries."""
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import tempfile
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,6 +38,37 @@ def _mark_new_figure(figure: Figure) -> None:
     from grader.figures import mark_figure
 
     mark_figure(figure, _data)
+
+
+def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
+    """Decorates a function that draws one figure. Shows the figure, redrawn whenever a control moves.
+
+    Each control is an ipywidgets widget, named after the argument that it sets. `ipywidgets.interact` draws
+    into an Output widget, which hides errors and now and then hangs nbclient (jupyter/nbclient#312).
+    """
+    import matplotlib.pyplot as plt
+    from IPython.display import display
+    from ipywidgets import Image, VBox
+
+    def show(draw: Callable[..., object]) -> None:
+        picture = Image(format="png", layout={"align_self": "flex-start", "max_width": "100%"})
+
+        def redraw(_: object = None) -> None:
+            with plt.ioff():
+                draw(**{name: control.value for name, control in controls.items()})
+                png = io.BytesIO()
+                plt.gcf().savefig(png, format="png")
+                plt.close()
+            picture.value = png.getvalue()
+
+        for name, control in controls.items():
+            control.description = control.description or name.replace("_", " ")
+            control.continuous_update = False
+            control.observe(redraw, "value")
+        redraw()
+        display(VBox([*controls.values(), picture]))
+
+    return show
 
 
 def quiet_tensorflow() -> None:

@@ -1,10 +1,5 @@
 """Figures of the glitch lessons that no library draws."""
 
-import io
-from collections.abc import Callable
-from typing import Any
-
-import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -25,33 +20,3 @@ def plot_extent(glitch: pd.Series, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-reach, reach), yscale="log", ylim=(3, 10_000), xlabel="time (s)", ylabel="frequency (Hz)")
     ax.set_title(f"{glitch.get('label', 'glitch')}, SNR {glitch['snr']:.0f}", parse_math=False)
     return stamp(ax, glitch.attrs.get("data"))
-
-
-def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
-    """Decorates a function that draws one figure. Shows the figure, redrawn whenever a control moves.
-
-    Each control is an ipywidgets widget, named after the argument that it sets. `ipywidgets.interact` draws
-    into an Output widget, which hides errors and now and then hangs nbclient (jupyter/nbclient#312).
-    """
-    from IPython.display import display
-    from ipywidgets import Image, VBox
-
-    def show(draw: Callable[..., object]) -> None:
-        picture = Image(format="png", layout={"align_self": "flex-start", "max_width": "100%"})
-
-        def redraw(_: object = None) -> None:
-            with plt.ioff():
-                draw(**{name: control.value for name, control in controls.items()})
-                png = io.BytesIO()
-                plt.gcf().savefig(png, format="png")
-                plt.close()
-            picture.value = png.getvalue()
-
-        for name, control in controls.items():
-            control.description = control.description or name.replace("_", " ")
-            control.continuous_update = False
-            control.observe(redraw, "value")
-        redraw()
-        display(VBox([*controls.values(), picture]))
-
-    return show

@@ -202,7 +202,7 @@ plt.show()
 # %%
 from ipywidgets import Dropdown
 
-from challenge.glitches.plots import live
+from challenge.classroom import live
 
 
 @live(name=Dropdown(options=list(order)))

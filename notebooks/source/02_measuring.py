@@ -160,7 +160,7 @@ plt.show()
 # %%
 from ipywidgets import FloatLogSlider
 
-from challenge.glitches.plots import live
+from challenge.classroom import live
 
 
 @live(cut=FloatLogSlider(30, min=0.9, max=3.6, step=0.05, readout_format=".0f"))

@@ -60,7 +60,7 @@ plt.show()
 # %%
 from ipywidgets import IntSlider
 
-from challenge.glitches.plots import live
+from challenge.classroom import live
 
 
 @live(depth=IntSlider(6, min=1, max=20))

@@ -128,7 +128,7 @@ plt.show()
 # %%
 from ipywidgets import IntSlider
 
-from challenge.glitches.plots import live
+from challenge.classroom import live
 
 
 @live(number=IntSlider(4, min=1, max=40, description="round"))

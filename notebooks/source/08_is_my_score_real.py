@@ -166,7 +166,7 @@ plt.show()
 # %%
 from ipywidgets import IntSlider
 
-from challenge.glitches.plots import live
+from challenge.classroom import live
 
 
 @live(rows=IntSlider(200, min=100, max=900, step=100, description="public rows"))

@@ -168,7 +168,8 @@ plt.show()
 # %%
 from ipywidgets import FloatSlider
 
-from challenge.glitches.plots import live, plot_extent
+from challenge.classroom import live
+from challenge.glitches.plots import plot_extent
 
 codes = maps["deep autoencoder"]
 ends = np.percentile(codes, [1, 50, 99], axis=0).T

@@ -133,7 +133,7 @@ pd.DataFrame({f"aiming at {rate:.0%}": alarms(rate)[1] for rate in [0.01, 0.05, 
 # %%
 from ipywidgets import FloatLogSlider
 
-from challenge.glitches.plots import live
+from challenge.classroom import live
 
 
 @live(rate=FloatLogSlider(0.05, min=-2.5, max=-0.3, readout_format=".1%"))

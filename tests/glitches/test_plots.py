@@ -3,7 +3,8 @@ import numpy as np
 from ipywidgets import IntSlider
 
 from challenge import glitches
-from challenge.glitches.plots import live, plot_extent
+from challenge.classroom import live
+from challenge.glitches.plots import plot_extent
 
 
 def test_the_box_spans_the_glitchs_duration_and_band():
