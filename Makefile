@@ -36,6 +36,7 @@ lessons: $(READY)
 	$(BIN)/pytest --numprocesses 2 -m lesson --durations 0
 
 bench: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[peers]"
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
 
 book: $(READY)

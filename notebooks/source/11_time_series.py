@@ -162,19 +162,21 @@ def compare_windows(window):
         ax.pcolormesh(*spectrogram(waves[examples[label]], window), vmin=0, vmax=5)
         ax.set(title=label, xlabel="time (s)")
     axes[0].set_ylabel("frequency (Hz)")
-    plt.show()
 
 
 compare_windows(256)
+plt.show()
 
 # %% [markdown]
 # The hum is now a thin line, but the Blip is smeared over a quarter of a second. Use the slider to find the
 # best window for each. No single one suits both.
 
 # %%
-from ipywidgets import SelectionSlider, interact
+from ipywidgets import SelectionSlider
 
-slider = interact(compare_windows, window=SelectionSlider(options=[16, 32, 64, 128, 256]))
+from challenge.classroom import live
+
+live(window=SelectionSlider(options=[16, 32, 64, 128, 256]))(compare_windows)
 
 # %% [markdown]
 # ## Convolutions

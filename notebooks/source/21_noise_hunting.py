@@ -88,10 +88,10 @@ def show(channels=300):
     errors.plot(ax=right, loglog=True, style=["-", "--"], xlabel="channels", ylabel="mean squared error")
     right.axvline(channels, color="0.5", linewidth=1)
     right.set_ylim(1e-4, 1e2)
-    plt.show()
 
 
 show()
+plt.show()
 
 # %% [markdown]
 # Left of the black line, the signal is "explained" perfectly. Right of it, the fit is worthless. A slow
@@ -99,9 +99,11 @@ show()
 # draw *any* slow curve. Add channels with the slider, and watch the two errors part ways.
 
 # %%
-from ipywidgets import SelectionSlider, interact
+from ipywidgets import SelectionSlider
 
-slider = interact(show, channels=SelectionSlider(options=counts, value=1))
+from challenge.classroom import live
+
+live(channels=SelectionSlider(options=counts, value=1))(show)
 
 # %% [markdown]
 # ## The study's setting
