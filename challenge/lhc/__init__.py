@@ -2,7 +2,7 @@
 
 from challenge.lhc.acquisition import Acquisition, read_acquisition, read_model
 from challenge.lhc.classical import classical_cleaning, cuts, fourier_noise, svd_peaks
-from challenge.lhc.data import load
+from challenge.lhc.data import load, load_challenge
 from challenge.lhc.detectors import (
     autoencoder_faults,
     bad_in_any,
@@ -16,6 +16,7 @@ from challenge.lhc.detectors import (
 from challenge.lhc.faults import diagnose, find_faults
 from challenge.lhc.injection import FAULTS, inject_faults
 from challenge.lhc.optics import FEATURES, beta_beating, features, in_arc, phase_beating
+from challenge.lhc.plots import plot_ring
 from challenge.lhc.simulator import simulate
 from challenge.lhc.spectra import harmonics
 
@@ -41,7 +42,9 @@ __all__ = [
     "inject_faults",
     "kmeans_faults",
     "load",
+    "load_challenge",
     "phase_beating",
+    "plot_ring",
     "read_acquisition",
     "read_model",
     "scale",

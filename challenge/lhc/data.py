@@ -1,11 +1,13 @@
-"""Loads three acquisitions of beam 1, taken a minute apart."""
+"""Loads three acquisitions of beam 1, taken a minute apart, or the challenge."""
 
 from dataclasses import replace
 
-from challenge import registry
+from challenge import classroom, registry
+from challenge.builtin import open_challenge
 from challenge.lhc.acquisition import Acquisition, read_acquisition
 from challenge.lhc.simulator import simulate
 from challenge.origin import Choice, choose
+from grader.folder import Challenge
 
 
 def load(data: Choice = "real") -> list[Acquisition]:
@@ -17,3 +19,9 @@ def load(data: Choice = "real") -> list[Acquisition]:
         return [replace(read_acquisition(path, model), data="real") for path in paths]
 
     return choose(data, real, lambda: [simulate(turns=250, seed=2024, shot=shot) for shot in range(3)])
+
+
+def load_challenge() -> Challenge:
+    """`bpm-faults`. It is always simulated, for no one knows the true faults of a real acquisition."""
+    classroom.mark_figures("simulated")
+    return open_challenge("bpm-faults")

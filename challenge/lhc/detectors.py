@@ -72,12 +72,13 @@ def forest_faults(table: pd.DataFrame, limit: float = 0.6, seed: int = 0) -> pd.
     return _by_region(table, 20, lambda points: -forest.fit(points).score_samples(points) > limit)
 
 
-def autoencoder_faults(table: pd.DataFrame, limit: float = 0.1, seed: int = 0) -> pd.Series:
-    """The points that a 3-8-1-8-3 network rebuilds worse than `limit`, as a distance in scaled features."""
+def autoencoder_faults(table: pd.DataFrame, limit: float = 5.0, seed: int = 0) -> pd.Series:
+    """The points that a 3-8-1-8-3 network rebuilds `limit` times worse than the median one."""
 
     def flag(points: np.ndarray) -> np.ndarray:
         centred = points - np.median(points, axis=0)
-        return np.linalg.norm(_unexplained(centred, (8, 1, 8), 0.01, seed), axis=1) > limit
+        errors = np.linalg.norm(_unexplained(centred, (8, 1, 8), 0.01, seed), axis=1)
+        return errors > limit * np.median(errors)
 
     return _by_region(table, 20, flag)
 

@@ -28,8 +28,8 @@ def find_faults(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Data
     reasons = {
         "spikes": over["spike"],
         "noise only": over["tune_error"] & ~_has_line(table, turns.shape[1]),
-        "wrong tune": over["tune_error"],
         "excess noise": over["noise_ratio"],
+        "wrong tune": over["tune_error"],
         "reversed polarity": over["mismatch"] & (np.abs(wrapped(slip - 0.5)) < 0.08),
         "out of step": over["mismatch"] & (np.abs(slip - tune) < 0.08),
         "wrong gain": over["mismatch"] & (slip < 0.05),

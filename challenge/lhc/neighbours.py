@@ -2,7 +2,7 @@
 
 Any two BPMs fix the beam's position and angle, and the model carries those to a third. That needs the model
 to be right only between them, whatever the beta-beating. In terms of `optics.against_model`, the signal
-`size × exp(2πi lead)` is `A + B exp(-4πi mu)` over any stretch without a magnet error.
+`size * exp(2πi lead)` is `A + B exp(-4πi mu)` over any stretch without a magnet error.
 """
 
 from itertools import combinations, product
@@ -12,7 +12,8 @@ import pandas as pd
 
 FLOOR = 0.03
 """The relative error of a good BPM's reading and its prediction, from calibration alone."""
-LIMIT = 4.5
+LIMIT = 3.0
+"""The mismatch at which a BPM is accused."""
 
 _LEFT, _RIGHT = list(combinations([0, 1, 2], 2)), list(combinations([3, 4, 5], 2))
 _BOTH = [left + right for left, right in product(_LEFT, _RIGHT)]

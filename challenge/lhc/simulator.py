@@ -38,7 +38,7 @@ def _design() -> pd.DataFrame:
 
 
 def _betatron(mu: np.ndarray, tune: float, kicks: np.ndarray) -> np.ndarray:
-    """√(true beta / model beta) × exp(2πi true phase), with a thin quadrupole error at each BPM."""
+    """√(true beta / model beta) * exp(2πi true phase), with a thin quadrupole error at each BPM."""
     advances = 2 * np.pi * np.diff(mu, append=tune)
     maps = [np.eye(2)]
     for cosine, sine, kick in zip(np.cos(advances), np.sin(advances), kicks, strict=True):

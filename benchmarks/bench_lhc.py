@@ -1,0 +1,180 @@
+"""Times the LHC analysis and scores its fault finding, beside CERN's omc3.
+
+OMC3_PYTHON names an interpreter that has omc3 installed. With its defaults omc3 needs about 7 GB.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import tfs
+import turn_by_turn
+from timing import report
+
+from challenge import lhc, registry
+from challenge.lhc.simulator import TUNES
+
+PEER = os.environ.get("OMC3_PYTHON")
+SEEDS = range(1000, 1003)
+"""No limit of any method was chosen on these seeds."""
+QUICK = {"turn_bits": 16}
+"""omc3's padding for the short acquisitions that are only scored. Its default, 20, takes far longer."""
+
+# Each program reads [turns file, twiss file, options] jobs, and analyses both planes of each.
+_FRAME = """
+import json, sys, time
+{}
+results = []
+for path, model, options in json.loads(sys.argv[1]):
+    start = time.perf_counter()
+    tunes, reasons = analyse(path, model, options)
+    results.append(dict(seconds=time.perf_counter() - start, tunes=tunes, reasons=reasons))
+status = open("/proc/self/status").read() if sys.platform == "linux" else "VmHWM: nan"
+print(json.dumps([results, float(status.split("VmHWM:")[1].split()[0]) / 1024]))
+"""
+OURS = _FRAME.format("""
+import scipy.fft, tfs, turn_by_turn
+from challenge import lhc
+def analyse(path, model, options):
+    ring = lhc.read_acquisition(path, model)
+    tunes = {p: lhc.harmonics(ring[p])["tune"].to_dict() for p in "xy"}
+    return tunes, {p: lhc.find_faults(ring[p], ring.model, p)["reason"].to_dict() for p in "xy"}
+""")
+OMC3 = _FRAME.format("""
+import pathlib, tempfile, tfs
+from omc3.hole_in_one import hole_in_one_entrypoint
+def analyse(path, model, options):
+    with tempfile.TemporaryDirectory() as out:
+        hole_in_one_entrypoint(
+            harpy=True, clean=True, files=[path], model=model, outputdir=out, unit="mm",
+            tunes=[0.27, 0.322, 0.0], nattunes=[0.28, 0.31, 0.0], **options)
+        stem = f"{out}/{pathlib.Path(path).name}"
+        tunes = {p: tfs.read(f"{stem}.lin{p}", index="NAME")["TUNE" + p.upper()].to_dict() for p in "xy"}
+        lines = {p: pathlib.Path(f"{stem}.bad_bpms_{p}").read_text().splitlines() for p in "xy"}
+    return tunes, {p: dict(line.split(" ", 1) for line in reversed(lines[p]) if line) for p in "xy"}
+""")
+
+
+def run(python: str, program: str, rings: list[lhc.Acquisition], **options: int) -> tuple[list[Any], float]:
+    """Each ring's results from a fresh process that reads it from files, and that process's peak in MB."""
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = []
+        for number, ring in enumerate(rings):
+            path, model = (str(Path(folder, f"{number}.{suffix}")) for suffix in ("sdds", "tfs"))
+            planes = turn_by_turn.TransverseData(X=ring.x, Y=ring.y)
+            turn_by_turn.write_tbt(
+                path, turn_by_turn.TbtData([planes], nturns=ring.x.shape[1], bunch_ids=[0])
+            )
+            tfs.write(model, ring.model, save_index="NAME")
+            jobs.append([path, model, options])
+        done = subprocess.run([python, "-c", program, json.dumps(jobs)], capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    results, peak = json.loads(done.stdout.splitlines()[-1])
+    return results, peak
+
+
+def speed(what: str, ring: lhc.Acquisition) -> dict[str, Any]:
+    """From the files to tunes and faults, imports aside. Returns each tool's results."""
+    runs = {"ours": run(sys.executable, OURS, [ring])} | ({"omc3": run(PEER, OMC3, [ring])} if PEER else {})
+    report(what, *(results[0]["seconds"] for results, _ in runs.values()))
+    for tool, (results, peak) in runs.items():
+        line = f"    {tool}: peak {peak:,.0f} MB"
+        if ring.faults is not None:
+            errors = pd.concat(pd.Series(results[0]["tunes"][p]) - TUNES[p] for p in "xy")
+            line += f", tune error {np.sqrt((errors**2).mean()):.1e} RMS"
+        print(line)
+    return {tool: results[0] for tool, (results, _) in runs.items()}
+
+
+def verdicts(ring: lhc.Acquisition, plane: str, classifier: Any) -> pd.DataFrame:
+    turns, table = ring[plane], lhc.features(ring[plane], ring.model, plane)
+    best = lhc.find_faults(turns, ring.model, plane)
+    flags = {
+        "find_faults": best["faulty"],
+        "classical": lhc.classical_cleaning(turns)["faulty"],
+        "K-means": lhc.kmeans_faults(table),
+        "DBSCAN": lhc.dbscan_faults(table),
+        "forest": lhc.forest_faults(table),
+        "autoencoder": lhc.autoencoder_faults(table),
+        "deep": lhc.deep_autoencoder_faults(turns.iloc[:, :1000]),
+        "classifier": pd.Series(classifier.predict(table), table.index),
+    }
+    # A flat BPM has no features, so it drops out of the methods that need them: that counts as flagged.
+    columns = {name: each.reindex(turns.index, fill_value=True) for name, each in flags.items()}
+    return pd.DataFrame(columns).assign(probability=best["probability"])
+
+
+def quality(what: str, rings: list[lhc.Acquisition], **options: int) -> None:
+    """The share of each kind that is flagged. A BPM whose fault is NaN is not scored."""
+    others = [lhc.simulate(250, seed) for seed in range(2)]
+    classifier = lhc.cluster_classifier(lhc.features(r[p], r.model, p) for r in others for p in "xy")
+    peer = run(PEER, OMC3, rings, **options)[0] if PEER else []
+    tables = []
+    for number, ring in enumerate(rings):
+        assert ring.faults is not None
+        for plane in "xy":
+            table = verdicts(ring, plane, classifier)
+            if peer:
+                table.insert(1, "omc3", table.index.isin(peer[number]["reasons"][plane]))
+            tables.append(table.assign(kind=ring.faults[plane]).dropna(subset="kind"))
+    flags = pd.concat(tables, ignore_index=True)
+    kind, probability = flags.pop("kind"), flags.pop("probability")
+    faulty = kind != "good"
+    shares = flags.groupby(kind).mean().loc[lhc.FAULTS]
+    shares.loc["recall"], shares.loc["good accused"] = flags[faulty].mean(), flags[~faulty].mean()
+    print(f"\n{what}: {faulty.sum():,} faulty and {(~faulty).sum():,} good signals, % flagged")
+    print((100 * shares).round(1).to_string())
+    print("missed:", (~flags[faulty]).sum().to_dict())
+    print(f"Brier score of find_faults' probability: {((probability - faulty) ** 2).mean():.4f}")
+
+
+def injected(real: list[lhc.Acquisition]) -> Iterator[lhc.Acquisition]:
+    """Faults in the channels that the model has and the classical cleaning passes in every acquisition."""
+    bad = {p: lhc.bad_in_any(lhc.classical_cleaning(ring[p])["faulty"] for ring in real) for p in "xy"}
+    for seed, ring in enumerate(2 * real, SEEDS[0]):
+        turns, faults = {}, {}
+        for offset, plane in enumerate("xy"):
+            good = ring.model.index.intersection(bad[plane].index[~bad[plane]])
+            turns[plane], kinds = lhc.inject_faults(ring[plane], seed=2 * seed + offset, among=good)
+            faults[plane] = kinds[good]
+        yield replace(ring, x=turns["x"], y=turns["y"], faults=pd.DataFrame(faults))
+
+
+def disagreements(results: dict[str, Any], ring: lhc.Acquisition) -> None:
+    for plane in "xy":
+        reasons = pd.DataFrame({tool: each["reasons"][plane] for tool, each in results.items()}).fillna("")
+        flagged = reasons != ""
+        print(f"\n{plane}: flagged {flagged.sum().to_dict()}, by all {flagged.all(axis=1).sum()}")
+        measures = lhc.diagnose(ring[plane], ring.model, plane)[["noise_ratio", "spike", "gain", "slip"]]
+        print(reasons[flagged.nunique(axis=1) > 1].join(measures.round(2)).to_string())
+
+
+def main() -> None:
+    if not PEER:
+        print("omc3 is not compared: set OMC3_PYTHON to an interpreter that has it.")
+    speed("simulated, 1,024 signals by 6,600 turns", lhc.simulate(seed=SEEDS[0], faulty=0, amplitude=0.5))
+    quality("Simulated, 6,600 turns", [lhc.simulate(seed=seed) for seed in SEEDS])
+    quality("Simulated, 250 turns", [lhc.simulate(250, seed + 100) for seed in SEEDS], **QUICK)
+    try:
+        real = lhc.load()
+    except registry.Unavailable as reason:
+        print(f"\nThe real acquisitions are left out. {reason}")
+        return
+    quality("Faults injected into the real files", list(injected(real)), **QUICK)
+    print()
+    results = speed("real, 1,072 signals by 250 turns", real[-1])
+    if PEER:
+        disagreements(results, real[-1])
+
+
+if __name__ == "__main__":
+    main()

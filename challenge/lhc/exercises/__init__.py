@@ -1,0 +1,1 @@
+"""The checks of the LHC lessons, one module per lesson."""

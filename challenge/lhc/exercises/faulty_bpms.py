@@ -1,0 +1,60 @@
+"""Checks for the lesson "Finding faulty beam position monitors"."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from challenge.lessons import exercise
+from grader.exercises import close, require
+
+
+@exercise(hint="Subtract the mean, take `np.abs(np.fft.rfft(...))`, and divide its `argmax()` by the length.")
+def peak_tune(answer: Callable[..., Any]) -> str:
+    for length, tune in [(200, 0.27), (400, 0.31)]:
+        found = answer(3 + np.cos(2 * np.pi * tune * np.arange(length) - 2))
+        require(np.ndim(found) == 0, "Return one number: the frequency of the highest peak.")
+        require(not close(found, 0), "The peak at zero is the closed orbit. Subtract the mean first.")
+        require(not close(found, tune * length), "That is the bin's number. Divide by the number of turns.")
+        require(not close(found, 1 - tune), "That is the mirror image. `np.fft.rfft` stops at 0.5.")
+        require(
+            close(found, tune, 1e-3),
+            f"For a tune of {tune} you return {found}. Is it the peak of the spectrum's absolute value?",
+        )
+    return "Bins are 1/N apart, so with 250 turns this can be wrong by 0.002. A fit does far better."
+
+
+@exercise(hint="`(turns == 0)` is a table of True and False. Ask for `.any(...)` along each row.")
+def has_exact_zero(answer: Callable[..., Any]) -> str:
+    turns = pd.DataFrame([[1, -1, 2, 1], [0, 0, 0, 0], [1, 0, 2, 1], [1, 1e-9, 2, 1], [1, 2, 3, 4]])
+    found = np.asarray(answer(turns))
+    require(found.shape != (4,), "That is one answer per turn. Look along each row: `axis=1`.")
+    require(found.shape == (5,), "Return one True or False for each BPM.")
+    require(found[2], "One zero is enough to condemn a BPM: use `any`, not `all`.")
+    require(not found[3], "A tiny reading is a fine reading. Only an exact zero is suspect.")
+    require(close(found, [0, 1, 1, 0, 0]), "Return True for the rows that hold a zero, and False otherwise.")
+    return "Noise almost never lands on exactly zero, so a zero is the electronics' way of giving no answer."
+
+
+@exercise(hint="Divide `values - values.min()` by the larger of the range and `smallest_range`.")
+def safe_scale(answer: Callable[..., Any]) -> str:
+    narrow, wide = np.array([0.27, 0.27001, 0.27002]), np.array([0.25, 0.27, 0.33])
+    found = answer(narrow, 0.01)
+    require(
+        not close(found, [0, 0.5, 1]), "Tiny differences still fill [0, 1]. Use the larger of the ranges."
+    )
+    require(close(found, [0, 0.001, 0.002]), "Subtract the minimum, and then divide.")
+    require(close(answer(wide, 0.01), [0, 0.25, 1]), "A range above `smallest_range` should fill [0, 1].")
+    return "Scaling is where you tell an algorithm what counts as a large difference. That takes physics."
+
+
+@exercise(hint="`distances <= eps` marks each point's neighbours. Count them along a row, and compare.")
+def is_core(answer: Callable[..., Any]) -> str:
+    places = np.array([0, 0.1, 0.2, 0.3, 0.9])
+    found = np.asarray(answer(np.abs(places[:, None] - places), 0.15, 3))
+    require(found.shape == (5,), "Return one answer per point: count along each row, with `axis=1`.")
+    require(found.dtype == bool, "Compare each count with `min_points`, to get True or False.")
+    require(found.any(), "A point counts itself, and exactly `min_points` neighbours are enough.")
+    require(close(found, [0, 1, 1, 0, 0]), "Count the points that are within `eps`, not those beyond it.")
+    return "That is the heart of DBSCAN. The rest is joining core points that are each other's neighbours."

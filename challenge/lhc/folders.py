@@ -1,0 +1,85 @@
+"""Builds the challenge folder `bpm-faults`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from challenge.lhc.acquisition import Acquisition
+from challenge.lhc.faults import diagnose
+from challenge.lhc.injection import GOOD
+from challenge.lhc.inputs import PLANES
+from challenge.lhc.optics import features, in_arc
+from challenge.lhc.simulator import simulate
+from grader.folder import Challenge, write_challenge
+from grader.spec import Spec
+
+SEED = 7
+TURNS = 250
+TRAIN_RINGS, TEST_RINGS = 8, 4
+
+COLUMNS = {
+    "arc": "1 in an arc, 0 in an interaction region",
+    "tune_offset": "Its tune less the ring's median",
+    "amplitude": "Of its strongest line, in mm",
+    "phase_beating": "Its phase against its neighbours', measured less model, in turns",
+    "beta": "The model's beta function, in m",
+    "mu": "The model's phase, in turns. It grows around the ring, so it tells who is next to whom",
+    "noise": "RMS of what it shares with no other BPM, in mm",
+    "spike": "The largest sample of that, in units of the noise",
+    "zeros": "Number of readings that are exactly 0",
+}
+
+
+def signal_table(acquisition: Acquisition, plane: str) -> pd.DataFrame:
+    """The challenge's columns for one plane. Those that a flat signal lacks are 0."""
+    turns, model = acquisition[plane], acquisition.model
+    lines = features(turns, model, plane)
+    table = diagnose(turns, model, plane).assign(
+        arc=in_arc(turns.index).astype(int),
+        tune_offset=lines["tune"] - lines["tune"].median(),
+        phase_beating=lines["phase_beating"],
+        beta=model[f"BET{plane.upper()}"],
+        mu=model[f"MU{plane.upper()}"],
+        zeros=(turns == 0).sum(axis=1),
+    )
+    return table[list(COLUMNS)].fillna(0).round(7)
+
+
+def build_simulated(folder: Path, seed: int = SEED) -> Challenge:
+    """Whole rings go to one side of the split, for BPMs of one ring share its optics and its kick."""
+    random, rings = np.random.RandomState(seed), []
+    for number in range(TRAIN_RINGS + TEST_RINGS):
+        amplitude, noise = random.uniform(0.4, 1.2), random.uniform(0.05, 0.2)
+        ring = simulate(TURNS, random.randint(2**31), amplitude=amplitude, noise=noise)
+        assert ring.faults is not None
+        planes = [
+            signal_table(ring, plane)
+            .assign(plane=plane, ring=number, label=np.where(ring.faults[plane] == GOOD, GOOD, "faulty"))
+            .rename(lambda name, plane=plane, number=number: f"{name}-{plane}-{number}")
+            for plane in PLANES
+        ]
+        rings.append(pd.concat(planes).rename_axis("id").reset_index())
+    spec = Spec(
+        name="bpm-faults",
+        title="Faulty beam position monitors at the LHC",
+        kind="classification",
+        data="simulated",
+        id="id",
+        target="label",
+        features=list(COLUMNS),
+        metric="f1_macro",
+        instrument="lhc",
+        classes=["faulty", GOOD],
+        split={"method": "group", "column": "ring", "seed": seed},
+        rules={"public_answers": True},
+    )
+    about = [
+        f"Each row is one plane of one beam position monitor (BPM), in {TURNS} turns of a simulated ring.",
+        "Rings differ in their kick and their noise. None is in both tables, so validate by `ring` too.\n",
+        "| Column | Meaning |\n|---|---|",
+        "| `plane`, `ring` | Which signals were taken together. The id ends with both |",
+        *(f"| `{name}` | {meaning} |" for name, meaning in COLUMNS.items()),
+    ]
+    train, test = pd.concat(rings[:TRAIN_RINGS]), pd.concat(rings[TRAIN_RINGS:])
+    return write_challenge(folder, spec, train, test, about="\n".join(about))

@@ -1,0 +1,39 @@
+"""A quantity around the ring."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from challenge.lhc.optics import in_arc
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BLUE, ORANGE = "#0072b2", "#d55e00"
+
+
+def plot_ring(
+    values: pd.Series,
+    model: pd.DataFrame,
+    flagged: pd.Series | None = None,
+    label: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """One value per BPM against the model's `S`, with the IRs shaded and `flagged` BPMs crossed."""
+    from grader.figures import axes, stamp
+
+    ax = axes(ax, (9, 3.2))
+    km = model["S"].sort_values() / 1000
+    values = values.reindex(km.index)
+    marked = pd.Series(False, km.index) if flagged is None else flagged.reindex(km.index).eq(True)
+    inside, height = ~in_arc(km.index), ax.get_xaxis_transform()
+    ax.fill_between(km, 0, 1, inside, step="mid", transform=height, color="0.92", label="interaction region")
+    ax.plot(km[~marked], values[~marked], ".", color=BLUE, markersize=4)
+    if marked.any():
+        ax.plot(km[marked], values[marked], "x", color=ORANGE, markersize=5, label="flagged")
+    ax.set(xlabel="position in the ring (km)", xlim=(km.iloc[0] - 0.1, km.iloc[-1] + 0.1))
+    ax.set_ylabel(label or str(values.name), parse_math=False)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
+    return stamp(ax, model.attrs.get("data"))
