@@ -83,12 +83,12 @@ class Event:
     def _rescore_if_the_answers_changed(self) -> None:
         spec = self.spec
         definition = json.dumps([spec.kind, spec.metric, spec.classes, spec.block, self.key.ids]).encode()
-        fingerprint = hashlib.sha256(definition + self._pack(self.key.truth)).hexdigest()
-        if self.db.setting("answers") != fingerprint:
+        self._answers = hashlib.sha256(definition + self._pack(self.key.truth)).hexdigest()
+        if self.db.setting("answers") != self._answers:
             for entry in self.db.all("SELECT id, file_name FROM entries"):
                 predicted = self._read(self.upload(entry["id"]), entry["file_name"])
                 self._store_scores(entry["id"], predicted, self._score(predicted, "public"))
-            self.db.set("answers", fingerprint)
+            self.db.set("answers", self._answers)
 
     def _read(self, content: bytes, name: str) -> np.ndarray:
         table = parse_table(content, name, [self.spec.id, self.spec.target], self.upload_limit)
@@ -153,6 +153,8 @@ class Event:
             ]
             self.db.all("INSERT INTO contents VALUES (?, '', '', ?)", entry, upload)
             self._store_scores(entry, predicted, report)
+            # Another process may have rescored with corrected answers that this one has not read.
+            self.db.set("answers", self._answers)
         return entry, report
 
     def _refuse_if_closed(self, now: float | None = None) -> None:

@@ -129,6 +129,8 @@ def test_a_corrected_answer_rescores_every_upload(web, entry, event):
     reopened = Event(event.task.folder)
     assert reopened.entries(reopened.teams.all()[0])[0]["public_score"] == 1
     assert (reopened.is_public == event.is_public).all() and reopened.upload(1) == entry(15)
+    web.upload("B", entry(15))  # to the server that still runs on the old answers
+    assert Event(event.task.folder).entries(event.teams.all()[1])[0]["public_score"] == 1
 
 
 def test_a_backup_opens_whole(glitchlab, web, entry, event):
