@@ -80,7 +80,8 @@ def _execute(path: Path, here: Path) -> dict[str, Any]:
     }
 
     shell = InteractiveShell.instance(ipython_dir=str(here))
-    vars(shell)["enable_gui"] = lambda gui=None: None  # so that `%matplotlib inline` is harmless
+    # So that `%matplotlib inline` and `exit()` are harmless.
+    vars(shell).update(enable_gui=lambda gui=None: None, ask_exit=lambda: None)
     for number, cell in enumerate(cells, 1):
         ran = shell.run_cell(cell, silent=True)
         if isinstance(error := ran.error_before_exec or ran.error_in_exec, Unavailable):

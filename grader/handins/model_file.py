@@ -43,20 +43,40 @@ def _predict(path: str, task: Challenge) -> Any:
     if unknown := [name for name in features if name not in task.features]:
         raise Refusal(f"FEATURES names {listing(unknown)}, but the features are {listing(task.features, 9)}.")
     model = names["make_model"]()
+    if isinstance(model, type):
+        raise Refusal(f"make_model() returned the class itself. Add brackets: {model.__name__}().")
     if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise Refusal(f"make_model() returned a {type(model).__name__}, which has no fit() and predict().")
     try:
-        model.fit(train[features], train[task.spec.target])
-        return np.asarray(model.predict(test[features])).tolist()
+        return _fit_and_predict(model, train[features], train[task.spec.target], test[features]).tolist()
     except Exception as error:
         if left_out := [name for name in task.features if name not in features and repr(name) in str(error)]:
             raise Refusal(f"it uses {listing(left_out)}. List the columns it needs in FEATURES.") from error
         raise
 
 
+def _fit_and_predict(model: Any, features: Any, targets: Any, asked: Any) -> np.ndarray:
+    try:
+        model.fit(features, targets)
+    except ValueError as error:
+        if "Invalid classes inferred" not in str(error):
+            raise
+        # XGBoost takes only the codes 0, 1, 2, ..., and a pipeline cannot encode its target.
+        classes, codes = np.unique(targets, return_inverse=True)
+        model.fit(features, codes)
+        return classes[model.predict(asked)]
+    return np.asarray(model.predict(asked))
+
+
 def _describe(error: BaseException, path: str) -> str:
     if isinstance(error, Refusal):
-        return str(error)
+        # The kit's loaders find no data in this process, on purpose.
+        loaded = "GLITCHLAB_OFFLINE" in str(error)
+        return (
+            "it loads data itself. A model gets its rows from fit()."
+            if loaded
+            else " ".join(str(error).split())
+        )
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
     return f"{type(error).__name__}{f' in line {lines[-1]}' if lines else ''}: {' '.join(str(error).split())}"
 

@@ -56,6 +56,14 @@ def test_the_starter_file_scores_like_a_forest(glitchlab):
     assert json.loads(result.out)["metrics"]["f1_micro"]["value"] > 0.8
 
 
+def test_a_bare_xgboost_model_is_given_codes(glitchlab, tmp_path):
+    (path := tmp_path / "m.py").write_text(
+        "import xgboost\nmake_model = lambda: xgboost.XGBClassifier(n_estimators=9)"
+    )
+    result = glitchlab("run", path, "--challenge", "glitches-sim", "--json")
+    assert json.loads(result.out)["metrics"]["f1_micro"]["value"] > 0.75
+
+
 def test_text_columns_come_only_on_request(glitchlab, tmp_path):
     numeric = model(tmp_path / "n.py", "assert X.shape[1] == 6", "['Blip'] * len(X)")
     assert glitchlab("run", numeric, "--challenge", "glitches-sim").status == 0
@@ -84,6 +92,7 @@ def test_the_child_is_handed_no_test_labels(run, tmp_path, monkeypatch):
     ("code", "words"),
     [
         ({"fit": "1 / 0"}, "ZeroDivisionError in line 6"),
+        ({"fit": "from challenge import glitches; glitches.load_table()"}, "loads data itself"),
         ({"fit": "if"}, "SyntaxError"),
         ({"fit": "os._exit(3)"}, "exit status 3"),
         ({"fit": "self.hoard = b'x' * 10**9; time.sleep(60)"}, "memory limit of 0.5 GB"),
