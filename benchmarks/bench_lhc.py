@@ -1,6 +1,6 @@
 """Times the LHC analysis and scores its fault finding, beside CERN's omc3.
 
-OMC3_PYTHON names an interpreter that has omc3 installed. With its defaults omc3 needs about 7 GB.
+OMC3_PYTHON names an interpreter that has omc3 installed. With its defaults omc3 needs about 4 GB.
 """
 
 import json
@@ -82,17 +82,19 @@ def run(python: str, program: str, rings: list[lhc.Acquisition], **options: int)
     return results, peak
 
 
-def speed(what: str, ring: lhc.Acquisition) -> dict[str, Any]:
-    """From the files to tunes and faults, imports aside. Returns each tool's results."""
-    runs = {"ours": run(sys.executable, OURS, [ring])} | ({"omc3": run(PEER, OMC3, [ring])} if PEER else {})
-    report(what, *(results[0]["seconds"] for results, _ in runs.values()))
+def speed(what: str, rings: list[lhc.Acquisition], **options: int) -> dict[str, Any]:
+    """The median time from the files to tunes and faults, imports aside. Returns each tool's results."""
+    runs = {"ours": run(sys.executable, OURS, rings)}
+    if PEER:
+        runs["omc3"] = run(PEER, OMC3, rings, **options)
+    report(what, *(float(np.median([each["seconds"] for each in results])) for results, _ in runs.values()))
     for tool, (results, peak) in runs.items():
         line = f"    {tool}: peak {peak:,.0f} MB"
-        if ring.faults is not None:
-            errors = pd.concat(pd.Series(results[0]["tunes"][p]) - TUNES[p] for p in "xy")
+        if rings[0].data == "simulated":
+            errors = pd.concat(pd.Series(each["tunes"][p]) - TUNES[p] for each in results for p in "xy")
             line += f", tune error {np.sqrt((errors**2).mean()):.1e} RMS"
         print(line)
-    return {tool: results[0] for tool, (results, _) in runs.items()}
+    return {tool: results for tool, (results, _) in runs.items()}
 
 
 def verdicts(ring: lhc.Acquisition, plane: str, classifier: Any) -> pd.DataFrame:
@@ -105,7 +107,7 @@ def verdicts(ring: lhc.Acquisition, plane: str, classifier: Any) -> pd.DataFrame
         "DBSCAN": lhc.dbscan_faults(table),
         "forest": lhc.forest_faults(table),
         "autoencoder": lhc.autoencoder_faults(table),
-        "deep": lhc.deep_autoencoder_faults(turns.iloc[:, :1000]),
+        "deep": lhc.deep_autoencoder_faults(turns),
         "classifier": pd.Series(classifier.predict(table), table.index),
     }
     # A flat BPM has no features, so it drops out of the methods that need them: that counts as flagged.
@@ -149,19 +151,31 @@ def injected(real: list[lhc.Acquisition]) -> Iterator[lhc.Acquisition]:
         yield replace(ring, x=turns["x"], y=turns["y"], faults=pd.DataFrame(faults))
 
 
-def disagreements(results: dict[str, Any], ring: lhc.Acquisition) -> None:
-    for plane in "xy":
-        reasons = pd.DataFrame({tool: each["reasons"][plane] for tool, each in results.items()}).fillna("")
-        flagged = reasons != ""
-        print(f"\n{plane}: flagged {flagged.sum().to_dict()}, by all {flagged.all(axis=1).sum()}")
-        measures = lhc.diagnose(ring[plane], ring.model, plane)[["noise_ratio", "spike", "gain", "slip"]]
-        print(reasons[flagged.nunique(axis=1) > 1].join(measures.round(2)).to_string())
+def disagreements(results: dict[str, Any], real: list[lhc.Acquisition]) -> None:
+    """The signals that one tool alone flags, and in how many acquisitions."""
+    tables = []
+    for number, ring in enumerate(real):
+        for plane in "xy":
+            reasons = pd.DataFrame({tool: each[number]["reasons"][plane] for tool, each in results.items()})
+            measures = lhc.diagnose(ring[plane], ring.model, plane)[["noise_ratio", "gain"]]
+            tunes = lhc.harmonics(ring[plane], pool=False)["tune"]
+            offsets = 1e5 * (tunes - tunes.median()).abs()
+            tables.append(reasons.fillna("").join(measures).assign(plane=plane, tune_offset_e5=offsets))
+    table = pd.concat(tables).rename_axis("BPM")
+    ours, theirs = table["ours"] != "", table["omc3"] != ""
+    print(f"\nUntouched files: both flag {(ours & theirs).sum()} signals, ours alone", end=" ")
+    print(f"{(ours & ~theirs).sum()}, and omc3 alone {(theirs & ~ours).sum()}")
+    print(table[ours & ~theirs].drop(columns="omc3").sort_index().round(2).to_string())
+    for reason, rows in table[theirs & ~ours].groupby("omc3"):
+        repeats = rows.groupby(["BPM", "plane"]).size().value_counts().sort_index().to_dict()
+        print(f"omc3 alone, {reason}: {len(rows)}. Signals by number of acquisitions: {repeats}")
+        print("    medians:", rows.median(numeric_only=True).round(2).to_dict())
 
 
 def main() -> None:
     if not PEER:
         print("omc3 is not compared: set OMC3_PYTHON to an interpreter that has it.")
-    speed("simulated, 1,024 signals by 6,600 turns", lhc.simulate(seed=SEEDS[0], faulty=0, amplitude=0.5))
+    speed("simulated, 1,024 signals by 6,600 turns", [lhc.simulate(seed=SEEDS[0], faulty=0, amplitude=0.5)])
     quality("Simulated, 6,600 turns", [lhc.simulate(seed=seed) for seed in SEEDS])
     quality("Simulated, 250 turns", [lhc.simulate(250, seed + 100) for seed in SEEDS], **QUICK)
     try:
@@ -171,9 +185,10 @@ def main() -> None:
         return
     quality("Faults injected into the real files", list(injected(real)), **QUICK)
     print()
-    results = speed("real, 1,072 signals by 250 turns", real[-1])
+    results = speed("real, 1,072 signals by 250 turns", real)
+    speed("the same, with omc3's padding cut to 16 bits", real, **QUICK)
     if PEER:
-        disagreements(results, real[-1])
+        disagreements(results, real)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from grader.errors import Refusal
 
 LIMITS = {"tune_error": 7.0, "spike": 6.5, "noise_ratio": 1.8, "mismatch": neighbours.LIMIT}
 """The value of each measure at which a BPM is as likely faulty as not."""
+NEGLIGIBLE = 0.01
+"""The share of the amplitude below which noise harms no measurement, however unusual it is."""
 
 
 def find_faults(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFrame:
@@ -27,7 +29,7 @@ def find_faults(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Data
     over, slip, tune = excess > 1, table["slip"].abs().to_numpy(), table["tune"].median()
     reasons = {
         "spikes": over["spike"],
-        "noise only": over["tune_error"] & ~_has_line(table, turns.shape[1]),
+        "noise only": over["tune_error"] & (table["amplitude"] < _faintest(table["noise"], turns.shape[1])),
         "excess noise": over["noise_ratio"],
         "wrong tune": over["tune_error"],
         "reversed polarity": over["mismatch"] & (np.abs(wrapped(slip - 0.5)) < 0.08),
@@ -46,8 +48,9 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
     centred, length = oscillations(positions(turns)), turns.shape[1]
     table = fit_lines(centred).set_axis(turns.index).assign(cut=cuts(turns))
     centred -= waves(table, length)
-    table["noise"], table["spike"] = _own_noise(centred, 1e-3 * table["amplitude"].median())
-    driven = _has_line(table, length)
+    floor = NEGLIGIBLE * table["amplitude"].clip(lower=table["amplitude"].median()).to_numpy()
+    table["noise"], table["spike"] = _own_noise(centred, floor + 1e-30)
+    driven = table["amplitude"] > _faintest(table["noise"], length)
     if driven.sum() < max(FEWEST_BPMS, (table["amplitude"] > 0).sum() / 2):
         raise Refusal(
             f"Only {driven.sum():,} of {len(table):,} BPMs show an oscillation. At least {FEWEST_BPMS}, and "
@@ -59,7 +62,8 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
 
     ring = against_model(table, model, plane)
     sound = (table["cut"] == "") & (table["tune_error"] < LIMITS["tune_error"])
-    table["noise_ratio"] = table["noise"] / _usual_noise(table["noise"], ring.index[sound[ring.index]])
+    usual = _usual_noise(table["noise"], ring.index[sound[ring.index]]).clip(lower=floor)
+    table["noise_ratio"] = table["noise"] / usual
     trusted = (sound & (table["noise_ratio"] < 3 * LIMITS["noise_ratio"]))[ring.index].to_numpy()
     if trusted.sum() < FEWEST_BPMS:
         raise Refusal(
@@ -68,16 +72,19 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
         )
     ring["error"] = table["noise"] / table["amplitude"] * np.sqrt(2 / length)
     table = table.join(neighbours.compare_with_neighbours(ring, tune, trusted)).drop(columns="error")
+    # Where the beam itself swings too little to be seen, a BPM that shows no line is right.
+    excused = ~driven & (table["amplitude"] / table["gain"] < 1.5 * _faintest(usual, length))
+    table.loc[excused, ["tune_error", "mismatch"]] = np.nan
     table.attrs["data"] = turns.attrs.get("data")
     return table
 
 
-def _has_line(table: pd.DataFrame, length: int) -> pd.Series:
-    """Whether the line stands higher than the best of a noise spectrum's bins could."""
-    return table["amplitude"] > table["noise"] * np.sqrt(4 * (np.log(length) + 8) / length)
+def _faintest(noise: pd.Series, length: int) -> pd.Series:
+    """The amplitude that a line needs to stand above the highest bin of a noise spectrum."""
+    return noise * np.sqrt(4 * (np.log(length) + 8) / length)
 
 
-def _own_noise(residuals: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndarray]:
+def _own_noise(residuals: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The RMS of what a BPM shares with no other, and its largest sample over a robust estimate of that.
 
     Coupling and drifts move many BPMs together. Their modes are learned from one half of the BPMs and taken
@@ -96,7 +103,7 @@ def _own_noise(residuals: np.ndarray, floor: float) -> tuple[np.ndarray, np.ndar
     for half, others in zip(halves, reversed(modes), strict=True):
         half -= (half @ others.T) @ others
     noise = np.sqrt(np.einsum("ij,ij->i", residuals, residuals).astype(float) / length)
-    sizes, floor = np.abs(residuals, out=residuals), max(floor, 1e-30)
+    sizes = np.abs(residuals, out=residuals)
     robust = np.sqrt(np.pi / 2) * sizes.mean(axis=1).astype(float)
     return np.maximum(noise, floor), sizes.max(axis=1) / np.maximum(robust, floor)
 

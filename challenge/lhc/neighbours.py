@@ -56,7 +56,9 @@ def _judge(
     # A magnet error next to a good BPM leaves it an alibi from the other side.
     alibis = _fit(seen[:, _LEFT + _RIGHT], beat[:, _LEFT + _RIGHT])[0]
     distance = np.abs(np.log(signal[:, None] / np.c_[predicted, alibis])).min(axis=1)
-    doubt = np.sqrt(FLOOR**2 + error**2 + (1.5 * scatter / np.abs(predicted)) ** 2 * (1 + leverage))
+    # The best of nine fits looks better than it is, and no witness is more precise than its noise.
+    scatter = np.maximum(1.5 * scatter, np.median((error * np.abs(signal))[near], axis=1))
+    doubt = np.sqrt(FLOOR**2 + error**2 + (scatter / np.abs(predicted)) ** 2 * (1 + leverage))
     return signal / predicted, distance / doubt
 
 

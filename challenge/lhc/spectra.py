@@ -94,8 +94,10 @@ def _solve(shapes: np.ndarray, seen: np.ndarray) -> np.ndarray:
 
 def waves(lines: pd.DataFrame, length: int) -> np.ndarray:
     """The fitted oscillations, BPM by turn, in single precision. Zero where there is no line."""
-    tunes, which = np.unique(lines["tune"].fillna(0), return_inverse=True)
-    angles = (2 * np.pi * (np.outer(tunes, np.arange(length)) % 1)).astype(np.float32)
-    phasors = np.nan_to_num((lines["amplitude"] * np.exp(2j * np.pi * lines["phase"])).to_numpy())
-    phasors = phasors.astype(np.complex64)[:, None]
-    return phasors.real * np.cos(angles)[which] - phasors.imag * np.sin(angles)[which]
+    result = np.zeros((len(lines), length), np.float32)
+    amplitude, phase = lines["amplitude"].to_numpy(), 2 * np.pi * lines["phase"].to_numpy()
+    weights = np.c_[amplitude * np.cos(phase), -amplitude * np.sin(phase)].astype(np.float32)
+    for tune, rows in lines.groupby("tune").indices.items():
+        angles = (2 * np.pi * (tune * np.arange(length) % 1)).astype(np.float32)
+        result[rows] = weights[rows] @ np.array([np.cos(angles), np.sin(angles)])
+    return result

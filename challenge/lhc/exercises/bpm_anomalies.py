@@ -58,5 +58,5 @@ def my_classifier(answer: Any, validation: pd.DataFrame) -> str:
     require(set(answer.classes_) == {"faulty", "good"}, 'Its target should be the column "label".')
     predicted = answer.predict(validation[answer.feature_names_in_])
     score = f1_score(validation["label"], predicted, average="macro")
-    require(score >= 0.9, f"Its macro F1 is {score:.3f}. Which faults can its columns not show? Add more.")
+    require(score >= 0.93, f"Its macro F1 is {score:.3f}. Which faults can its columns not show? Add more.")
     return f"Its macro F1 on the validation rings is {score:.3f}. Run the next cell to grade it."

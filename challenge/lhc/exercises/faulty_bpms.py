@@ -34,7 +34,7 @@ def has_exact_zero(answer: Callable[..., Any]) -> str:
     require(found[2], "One zero is enough to condemn a BPM: use `any`, not `all`.")
     require(not found[3], "A tiny reading is a fine reading. Only an exact zero is suspect.")
     require(close(found, [0, 1, 1, 0, 0]), "Return True for the rows that hold a zero, and False otherwise.")
-    return "Noise almost never lands on exactly zero, so a zero is the electronics' way of giving no answer."
+    return "Noise almost never lands on exactly zero, so a zero most likely stands for a missing reading."
 
 
 @exercise(hint="Divide `values - values.min()` by the larger of the range and `smallest_range`.")
