@@ -250,7 +250,7 @@ three = ["tune_offset", "amplitude", "phase_beating"]
 baseline = RandomForestClassifier(random_state=0).fit(train[three], train["label"])
 predicted = baseline.predict(validation[three])
 print("validation:", round(f1_score(validation["label"], predicted, average="macro"), 3))
-train.head(3)
+train[[*task.features, "label"]].head(3)
 
 # %% [markdown]
 # The score is the macro F-measure, for which 1 is perfect and calling every BPM good earns less than 0.5.
@@ -289,6 +289,6 @@ task.grade("bpm_faults.csv")
 # - A classifier trained on clusters predicts the clustering, not the truth.
 # - Judge a cleaning by kind of fault, and by the measurement that it is for.
 #
-# **Further reading.** E. Fol, R. Tomás, J. Coello de Portugal and G. Franchetti, *Physical Review
-# Accelerators and Beams* 23 (2020), and the [scikit-learn guide to outlier
-# detection](https://scikit-learn.org/stable/modules/outlier_detection.html).
+# **Further reading.** These methods are the "future tasks" of E. Fol and R. Tomás García, "Detection of
+# faulty Beam Position Monitors", SLAC (2018). See also the
+# [scikit-learn guide to outlier detection](https://scikit-learn.org/stable/modules/outlier_detection.html).
