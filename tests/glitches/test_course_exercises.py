@@ -8,7 +8,7 @@ from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, ParameterGrid, cross_val_predict, train_test_split
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 
 from challenge import glitches
 from challenge.glitches import reference_features
@@ -97,7 +97,14 @@ def test_overfitting_and_tuning():
             lambda grid, k: k * len(ParameterGrid(grid)),
             {"per fold": lambda g, k: len(ParameterGrid(g)), "Multiply": lambda g, k: k * 9},
         ),
-        "sealed": (pipeline(SelectKBest(k=20)), {"missing": pipeline(), "keeps 10": pipeline(SelectKBest())}),
+        "sealed": (
+            pipeline(SelectKBest(k=20)),
+            {
+                "missing": pipeline(),
+                "keeps 10": pipeline(SelectKBest()),
+                "needs a name": (Pipeline([SelectKBest(k=20), LogisticRegression()]), *noise),
+            },
+        ),
     }
     assert_checks(overfitting_and_tuning, cases)
 
@@ -108,6 +115,15 @@ def test_ensembles():
         raised = weights * np.exp(np.log(1 / error - 1) * (wrong - 0.5))
         return raised / raised.sum()
 
+    def by_say(weights, wrong):
+        raised = weights * np.log(1 / (weights @ wrong) - 1) ** wrong
+        return raised / raised.sum()
+
+    def in_place(model, X, y, folds):
+        for seen, unseen in folds:
+            y[unseen] = model.fit(X[seen], y[seen]).predict(X[unseen])
+        return y
+
     cases = {
         "majority_of_three": (
             lambda p: stats.binom.sf(1, 3, p),
@@ -115,11 +131,16 @@ def test_ensembles():
         ),
         "reweight": (
             reweight,
-            {"total weight": lambda w, bad: reweight(w, bad, bad.mean()), "add up": lambda w, bad: w + bad},
+            {
+                "total weight": lambda w, bad: reweight(w, bad, bad.mean()),
+                "add up": lambda w, bad: w + bad,
+                "by the say": by_say,
+            },
         ),
         "unseen_predictions": (
             lambda model, X, y, folds: cross_val_predict(model, X, y, cv=folds),
             {
+                "overwrites": in_place,
                 "saw the rows": lambda model, X, y, folds: model.fit(X, y).predict(X),
                 "order": lambda m, X, y, folds: np.hstack(
                     [m.fit(X[a], y[a]).predict(X[b]) for a, b in folds]
@@ -225,7 +246,11 @@ def test_reference_model():
         "blip_share": (blip_share(own=False), {"leaks": blip_share(own=True)}),
         "choose": (
             lambda p, sizes, rarity: np.argmax(np.log(p) - rarity * np.log(sizes), axis=1),
-            {"common": lambda p, s, r: (p * s**r).argmax(1), "power": lambda p, s, r: (p / s).argmax(1)},
+            {
+                "common": lambda p, s, r: (p * s**r).argmax(1),
+                "power": lambda p, s, r: (p / s).argmax(1),
+                "values": lambda p, s, r: (p / s**r).max(1),
+            },
         ),
     }
     assert_checks(reference_model, cases)

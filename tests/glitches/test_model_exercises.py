@@ -69,7 +69,14 @@ def test_neural_network():
         return lambda x, w1, b1, w2, b2: softmax(bend(x @ w1 + b1) @ w2 + b2, axis=axis)
 
     cases = {
-        "forward": (forward(), {"add up to 1": forward(axis=None), "tanh": forward(bend=np.array)}),
+        "forward": (
+            forward(),
+            {
+                "add up to 1": forward(axis=None),
+                "tanh": forward(bend=np.array),
+                "shapes do not fit": lambda x, w1, *rest: x * w1,
+            },
+        ),
         "standardise": (
             lambda old, new: (new - old.mean(0)) / old.std(0, ddof=1),
             {

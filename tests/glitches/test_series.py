@@ -124,7 +124,11 @@ def test_exercises():
         "flatten": (flatten(-0.5), {"square root": flatten(-1), "Divide the transform": flatten(0.5)}),
         "complete": (
             lambda s: np.isfinite(s).all(axis=1),
-            {"discard": lambda s: np.isnan(s).any(axis=1), "One NaN": lambda s: ~np.isnan(s).all(axis=1)},
+            {
+                "discard": lambda s: np.isnan(s).any(axis=1),
+                "One NaN": lambda s: ~np.isnan(s).all(axis=1),
+                "cannot find": lambda s: (s != np.nan).all(axis=1),
+            },
         ),
         "slide": (
             lambda v, k: signal.correlate(v, k, "valid"),

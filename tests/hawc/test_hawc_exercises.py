@@ -26,12 +26,17 @@ def test_counting_photons():
             lambda n, b, s: 2 * (full(n, b + s) - full(n, b)),
             {
                 "twice": lambda n, b, s: full(n, b + s) - full(n, b),
+                "not just": lambda n, b, s: 2 * (full(n, s) - full(n, b)),
                 "cancel": lambda n, b, s: 2 * n @ np.log(1 + s / b),
             },
         ),
         "p_value": (
             lambda ts: (1 - stats.chi2.cdf(ts, 1)) / 2,
-            {"Half": lambda ts: stats.chi2.sf(ts, 1), "upper tail": lambda ts: stats.chi2.cdf(ts, 1)},
+            {
+                "Half": lambda ts: stats.chi2.sf(ts, 1),
+                "upper tail": lambda ts: stats.chi2.cdf(ts, 1),
+                "square root": lambda ts: stats.norm.sf(ts),
+            },
         ),
     }
     assert_checks(counting_photons, cases)

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 from scipy.stats import median_abs_deviation, pearsonr
 from sklearn.preprocessing import StandardScaler, scale
@@ -16,6 +18,8 @@ def test_band_power():
             integral,
             {
                 "width of a bin": lambda f, p, a, b: p[(f > a) & (f < b)].sum(),
+                "0.2 Hz": lambda f, p, a, b: p[(f > a) & (f < b)].sum() * 0.2,
+                "only the bins": lambda f, p, a, b: integral(f, p, 0, b),
                 "root": lambda *a: integral(*a) ** 0.5,
             },
         ),
@@ -34,7 +38,7 @@ def test_band_power():
             },
         ),
         "standard_deviation": (
-            lambda m, r: ((r - m) * (r + m)) ** 0.5,
+            lambda m, r: math.sqrt((r - m) * (r + m)),
             {"variance": lambda m, r: r**2 - m**2, "Squares subtract": lambda m, r: r - m},
         ),
     }
@@ -53,7 +57,11 @@ def test_noise_hunting():
         ),
         "change_correlation": (
             lambda a, b: pearsonr(a[1:] - a[:-1], b[1:] - b[:-1])[0],
-            {"levels": lambda a, b: pearsonr(a, b)[0], "one number": lambda a, b: np.corrcoef(a, b)},
+            {
+                "levels": lambda a, b: pearsonr(a, b)[0],
+                "one number": lambda a, b: np.corrcoef(a, b),
+                "between -1": lambda a, b: np.diff(a) @ np.diff(b),
+            },
         ),
         "with_squares": (
             lambda t: t.join((t - t.mean()).pow(2).add_prefix("2")),

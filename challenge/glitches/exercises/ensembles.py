@@ -31,6 +31,10 @@ def reweight(answer: Callable[..., Any]) -> str:
     found = np.asarray(answer(weights.copy(), wrong.copy()), dtype=float)
     require(found.shape == (5,), "Return one weight for each row.")
     require(close(found.sum(), 1), f"The new weights add up to {found.sum():.2f}. Divide them by their sum.")
+    by_say = np.where(wrong, np.log(0.7 / 0.3) * weights, weights)
+    require(
+        not close(found, by_say / by_say.sum()), "That multiplies by the say α. The factor is e to the α."
+    )
     require(found[0] > found[1], "The mistakes should gain weight, and the other rows lose it.")
     unweighted = np.where(wrong, 1.5 * weights, weights)
     require(
@@ -53,7 +57,11 @@ def unseen_predictions(answer: Callable[..., Any]) -> str:
     X, y = random.normal(size=(30, 2)), random.integers(3, size=30)
     folds = list(KFold(3, shuffle=True, random_state=0).split(X))
     expected = cross_val_predict(KNeighborsClassifier(1), X, y, cv=folds)
-    found = np.asarray(answer(KNeighborsClassifier(1), X, y.copy(), folds))
+    labels = y.copy()
+    found = np.asarray(answer(KNeighborsClassifier(1), X, labels, folds))
+    require(
+        close(labels, y), "That overwrites `y`, which later folds learn from. Fill in `y.copy()` instead."
+    )
     require(found.shape == y.shape, f"Return one label for each of the 30 rows, not the shape {found.shape}.")
     require(not close(found, y), "Every random label came out right, so the model saw the rows it predicted.")
     require(

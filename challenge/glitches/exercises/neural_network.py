@@ -7,14 +7,20 @@ import numpy as np
 from scipy.special import softmax
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import Wrong, close, require
 
 
 @exercise(hint="`@` is the matrix product. For the softmax, divide by `.sum(axis=1, keepdims=True)`.")
 def forward(answer: Callable[..., Any]) -> str:
     random = np.random.default_rng(0)
     x, w1, b1, w2, b2 = (random.normal(size=shape) for shape in [(5, 6), (6, 7), (7,), (7, 3), (3,)])
-    found = np.asarray(answer(x, w1, b1, w2, b2))
+    try:
+        found = np.asarray(answer(x, w1, b1, w2, b2))
+    except ValueError as error:
+        raise Wrong(
+            f"The shapes do not fit: {str(error).strip()}. Multiply matrices with `@`, as in `x @ W1`, "
+            "and give the softmax's sum `axis=1, keepdims=True`."
+        ) from error
     scores = np.tanh(x @ w1 + b1) @ w2 + b2
     require(
         found.shape == (5, 3), f"5 glitches and 3 classes should give the shape (5, 3), not {found.shape}."

@@ -48,6 +48,10 @@ def sealed(answer: Any, channels: np.ndarray, labels: Any) -> str:
 
     require(isinstance(answer, Pipeline), "`sealed` should be a `Pipeline([...])` of two steps.")
     require(
+        all(isinstance(step, tuple | list) for step in answer.steps),
+        'Each step needs a name. Write it as a pair, such as `("select", SelectKBest(k=20))`.',
+    )
+    require(
         is_classifier(answer), "The last step should be a classifier, such as `KNeighborsClassifier(15)`."
     )
     require(

@@ -15,7 +15,7 @@ from grader.exercises import close, require
 def halvings(answer: Callable[..., Any]) -> str:
     cases = [
         (0.0, 0, "Count from 0."),
-        (0.25, 2, "Return the first k that fits."),
+        (0.25, 2, "Return the first k that fits. `np.isclose` is too lax for such large times: use `abs`."),
         (0.875, 3, "Return the first k that fits."),
         (0.062, 4, "That is 1/16 s, rounded down: allow 0.0006 s on either side."),
         (0.188, 4, "That is 3/16 s, rounded up: allow 0.0006 s on either side."),
@@ -58,6 +58,7 @@ def choose(answer: Callable[..., Any]) -> str:
     probabilities, sizes = np.array([[0.6, 0.4], [0.95, 0.05], [0.2, 0.8]]), np.array([400, 4])
     found = answer(probabilities.copy(), sizes.copy(), 0.5)
     require(np.shape(found) == (3,), "Return one position per glitch: `argmax(axis=1)`.")
+    require(np.isin(found, [0, 1]).all(), "Those are values. `argmax` gives the position of the largest.")
     require(not close(found, [0, 0, 0]), "That favours the common class. Divide by the sizes.")
     require(not close(found, [0, 0, 1]), "That is the most probable class. Divide by `sizes**rarity` first.")
     require(

@@ -35,11 +35,12 @@ def complete(answer: Callable[..., Any]) -> str:
     require(
         found.tolist() != [False, True, False, True], "Those are the clips to discard. `~` turns it round."
     )
+    require(not found.all(), "That keeps every clip. `==` and `!=` cannot find a NaN: use `np.isnan`.")
     require(found.tolist() == [True, False, True, False], "One NaN is enough to spoil a clip: use `any`.")
     return "The same mask picks the clips and their labels, so the two stay in step."
 
 
-@exercise(hint="Output `i` is `series[i : i + len(kernel)] @ kernel`. Stop while the kernel still fits.")
+@exercise(hint="Output `i` is `values[i : i + len(kernel)] @ kernel`. Stop while the kernel still fits.")
 def slide(answer: Callable[..., Any]) -> str:
     series, kernel = np.random.default_rng(0).normal(size=12), np.array([1.0, -2, 0.5, 3])
     found = np.asarray(answer(series.copy(), kernel.copy()))

@@ -53,6 +53,10 @@ def ts_of(answer: Callable[..., Any]) -> str:
     require(not close(found, right / 2), "That is the difference in ln L. TS is twice that.")
     require(not close(found, -right), "The sign is reversed. The model with the source comes first.")
     require(not close(found, right + 2 * signal.sum()), "The -μ terms do not cancel: they leave `-signal`.")
+    alone = 2 * poisson.log_ratio(counts, background, signal - background)
+    require(
+        not close(found, alone), "With a source, a pixel expects `background + signal`, not just `signal`."
+    )
     require(close(found, right), f"For the test pixels TS is {right:.3f}, not {found}.")
     return "Each event counts for ln(1 + s/b), so one in a clean, sharp bin is worth many in a noisy one."
 
@@ -63,6 +67,7 @@ def p_value(answer: Callable[..., Any]) -> str:
     require(not close(found, tail), "That is the full χ² law. Half of the empty skies stop at TS = 0.")
     below = close(found, 1 - tail) or close(found, (1 - tail) / 2) or close(found, 1 - tail / 2)
     require(not below, "That is a chance of less than `ts`. Use the upper tail, `sf`.")
+    require(not close(found, stats.norm.sf(4)), "The significance in sigmas is the square root of `ts`.")
     for ts in (1.0, 4.0, 25.0):
         right, found = stats.norm.sf(ts**0.5), answer(ts)
         require(close(found, right), f"For TS = {ts:g} the chance is {right:.3g}, not {found}.")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from challenge.lessons import exercise
 from grader.exercises import close, require
@@ -13,12 +12,13 @@ from grader.exercises import close, require
 @exercise(hint="Pick the bins with a mask, add them up, and multiply by `frequencies[1] - frequencies[0]`.")
 def band_power(answer: Callable[..., Any]) -> str:
     frequencies = np.arange(0, 100, 0.25)
-    psd = np.where(np.abs(frequencies - 30) < 5, 3.0, 0) + 7.0 * (frequencies > 60)
+    psd = np.where(np.abs(frequencies - 30) < 5, 3.0, 0) + 7.0 * (np.abs(frequencies - 35) > 25)
     found, expected = answer(frequencies, psd, 20, 40), 39 * 3 * 0.25
     require(np.ndim(found) == 0, "Return one number: add up the bins of the band.")
     require(not close(found, 4 * expected), "That is a sum of densities. Multiply by the width of a bin.")
     require(not close(found, expected**0.5), "In spite of the name BLRMS, we take no square root.")
-    require(close(found, expected), "Add up only the bins between `low` and `high`.")
+    require(not close(found, 0.8 * expected), "These bins are not 0.2 Hz wide. Get that from `frequencies`.")
+    require(close(found, expected, 0.03), "Add up only the bins between `low` and `high`.")
     return "Over all frequencies, the same sum gives the variance of the series."
 
 
@@ -48,8 +48,8 @@ def glitch_threshold(answer: Callable[..., Any]) -> str:
 
 @exercise(hint="RMS² is the mean of x², and the variance is that minus the square of the mean.")
 def standard_deviation(answer: Callable[..., Any]) -> str:
-    mean, rms = pd.Series([3.0, -5, 0]), pd.Series([5.0, 13, 2])
-    found = answer(mean, rms)
+    mean, rms = np.array([3.0, -5, 0]), np.array([5.0, 13, 2])
+    found = list(map(answer, mean, rms))
     require(not close(found, [16, 144, 4]), "That is the variance. Take its square root.")
     require(not close(found, rms - mean), "Squares subtract, not the values themselves.")
     require(close(found, [4, 12, 2]), "Subtract the squared mean from the squared RMS, then take the root.")

@@ -45,6 +45,7 @@ def change_correlation(answer: Callable[..., Any]) -> str:
     found = answer(a.copy(), b.copy())
     require(np.ndim(found) == 0, "Return one number: the entry `[0, 1]` of the matrix.")
     require(not close(found, np.corrcoef(a, b)[0, 1]), "That correlates the levels. Take differences first.")
+    require(abs(found) <= 1, "A correlation coefficient lies between -1 and 1. Use `np.corrcoef`.")
     require(close(found, np.corrcoef(np.diff(a), np.diff(b))[0, 1]), "Take the differences of both series.")
     return "If y = βx, then Δy = βΔx: a real coupling survives the filter, and a chance one does not."
 
