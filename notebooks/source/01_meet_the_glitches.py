@@ -58,9 +58,9 @@ train.head()
 #
 # ## Your first submission
 #
-# `task.train` has labels for you to learn from. `task.test` holds other glitches, without their labels.
-# A **submission** is a file that gives each test glitch's `id` and your prediction. Let us be as lazy as
-# possible, and call everything a Blip.
+# `task.train` has labels for you to learn from. `task.test` holds other glitches, without their labels. A
+# **submission** is a file that gives each test glitch's `id` and your prediction. Let us be as lazy as
+# possible, and call everything a Blip, the commonest class.
 
 # %%
 submission = task.test[["id"]].assign(label="Blip")
@@ -104,7 +104,8 @@ exercises.loudest.solution()
 # ## A glitch is a box
 #
 # Duration, central frequency and bandwidth describe a box in time and frequency. Here is a glitch of
-# middling length from each of four classes, with a dot at its peak frequency.
+# middling length from each of four classes, with a dot at its peak frequency. Throughout the course, you
+# can skim the lines that only draw a figure.
 
 # %%
 from challenge.glitches.plots import plot_extent
@@ -165,7 +166,8 @@ plt.show()
 # **imbalance** will follow us through the course, because a model can ignore the rare classes and still be
 # right most of the time. Notice too that some classes, such as Helix, belong almost wholly to one detector.
 #
-# **Exercise.** Write `class_shares(rows)`. It returns a pandas Series with each class's share of the rows.
+# **Exercise.** Write `class_shares(rows)`. It returns a pandas Series with each class's share of the rows,
+# a number between 0 and 1. `value_counts`, in the cell above, counts them.
 
 
 # %%
@@ -194,7 +196,8 @@ plt.show()
 # %% [markdown]
 # The mains hum is a thin stripe at $\log_{10} 60 = 1.78$, with scattered light to its left. Blips and Koi
 # Fish share their frequencies, but Koi Fish are louder and longer. No single feature parts all four
-# classes, and even in pairs the clouds touch, so some mistakes cannot be avoided.
+# classes, and even in pairs the clouds touch, so some mistakes cannot be avoided. (Real peak frequencies
+# also fall into fine stripes, because they are measured on a grid.)
 #
 # Now pick any class from the menu, and see where it lies among all the others. (`@live` redraws a figure
 # whenever you move its control.)

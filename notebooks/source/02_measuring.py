@@ -179,9 +179,9 @@ def show_cut(cut):
 #
 # | Average | Recipe | What counts equally |
 # |---|---|---|
-# | **micro** | Add up TP, FP and FN over the classes, and then take the ratio | Every row |
+# | **micro** | Add up TP, FP and FN over the classes, and then take the ratio | Every glitch |
 # | **macro** | Take each class's ratio, and then the plain mean | Every class |
-# | **weighted** | The same, but weight a class by its **support**, its number of true rows | Every true row |
+# | **weighted** | The same, but weight a class by its **support**, its true size | Every glitch |
 #
 # They can disagree wildly. Here are four classes, of which B is predicted often and badly.
 
@@ -220,7 +220,7 @@ pd.DataFrame(scores, averages).T.round(3)
 # Notice that the neighbour's micro F1 is one minus its error rate. Every mistake is a false positive for
 # one class and a false negative for another, so micro precision, recall and F1 all equal the accuracy.
 #
-# **Exercise.** Write `macro_f1(confusion)`. Every class has at least one true row.
+# **Exercise.** Write `macro_f1(confusion)`, which returns the macro F1 of a matrix like `pets`.
 
 
 # %%

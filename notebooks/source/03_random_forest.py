@@ -23,8 +23,8 @@ task = glitches.load("auto")
 task
 
 # %% [markdown]
-# As before, we put a quarter of the training rows aside for validation, and grade on the test rows
-# once, at the very end.
+# As before, we put a quarter of the training rows aside for validation, and grade on the test rows once, at
+# the very end. `glitches.FEATURES` names the six numerical features, with `GPStime` first.
 
 # %%
 from sklearn.model_selection import train_test_split
@@ -108,7 +108,8 @@ for number in range(25):
     votes[f"tree {number}"] = tree.predict(validation[features])
 
 print("average single tree:", round(votes.eq(validation["label"], axis=0).mean(axis=None), 3))
-votes[votes.nunique(axis=1) > 2].iloc[:4, :5]
+five_trees = votes.iloc[:, :5]
+five_trees[five_trees.nunique(axis=1) > 2].head(4)
 
 # %% [markdown]
 # Each row is a difficult glitch, and each column is one tree's opinion. Every tree has learned
@@ -161,8 +162,9 @@ print("out of bag:", round(forest.oob_score_, 3))
 print("validation:", round(forest.score(validation[features], validation["label"]), 3))
 
 # %% [markdown]
-# The forest is well ahead of the single tree, and the two estimates roughly agree. One minus the first
-# is the out-of-bag error, which cost us no rows at all.
+# The forest is well ahead of the single tree, and the two estimates roughly agree. One minus the first is
+# the out-of-bag error, which cost us no rows at all. (`n_jobs=-1` grows the trees on all your processor's
+# cores.)
 #
 # ## Five settings
 #
@@ -191,9 +193,9 @@ def validate(model, fit_on=train, score_on=validation):
 changes = [{}, {"n_estimators": 3}, {"n_estimators": 300}, {"criterion": "entropy"}]
 changes += [{"max_depth": 5}, {"min_samples_split": 50}, {"min_samples_leaf": 20}]
 
-scores = {
-    str(change): validate(RandomForestClassifier(n_jobs=-1, random_state=0, **change)) for change in changes
-}
+scores = {}
+for change in changes:  # ** passes a dictionary as named arguments, such as max_depth=5
+    scores[str(change)] = validate(RandomForestClassifier(n_jobs=-1, random_state=0, **change))
 pd.DataFrame(scores).T.rename(index={"{}": "defaults"}).round(3)
 
 # %% [markdown]
@@ -225,9 +227,10 @@ importance.sort_values("permutation").plot.barh(xlabel="importance", legend="rev
 plt.axvline(0, color="black", linewidth=0.8)
 plt.show()
 # %% [markdown]
-# Impurity gives credit even to noise, which deep trees use to memorise rows. Permutation puts it near
-# zero, so trust that one. Peak frequency leads, as the first figure suggested. More surprisingly,
-# `GPStime` matters too: detectors have bad days, and glitches of one kind come in clusters.
+# Impurity gives credit even to noise, which deep trees use to memorise rows. Permutation puts it near zero,
+# where it belongs. Peak frequency leads, and `GPStime` matters too, because glitches of one kind come in
+# episodes. Take care with near copies, such as `bandwidth` and `centralFreq`: when one is shuffled, the
+# forest still has the other. Before you call both useless, fit again without them.
 #
 # ## Missing values
 #
@@ -270,11 +273,11 @@ my_forest.fit(task.train[features], task.train["label"])
 exercises.my_forest.check(my_forest, task.train)
 
 # %% [markdown]
-# A submission is a file with each test glitch's `id` and predicted `label`. Until you have done the
-# exercise, the next cell hands in the earlier forest.
+# Until your answer is right, the next cell hands in the earlier forest.
 
 # %%
-final = forest if my_forest is ... else my_forest
+passed = exercises.my_forest.check(my_forest, task.train).status == "right"
+final = my_forest if passed else forest
 submission = task.test[["id"]].assign(label=final.predict(task.test[final.feature_names_in_]))
 submission.to_csv("random_forest.csv", index=False)
 task.grade("random_forest.csv")

@@ -134,10 +134,13 @@ plt.show()
 #
 # ## Pipelines
 #
-# Let us tune the nearest-neighbour model, and give it the time as well. Distances need comparable units,
-# so we **standardise**: from each feature subtract its mean, and divide by its standard deviation. Those two
-# numbers are learned from data, which makes the scaler a part of the model. In a pipeline, every step is
-# fitted afresh within each fold. The first step here takes logarithms of all the features but the time.
+# Let us tune the nearest-neighbour model, and give it the time as well. Distances need comparable units, so
+# we **standardise**: from each feature subtract its mean, and divide by its standard deviation. Those two
+# numbers are learned from data, which makes the scaler a part of the model. Its `fit` learns them, and its
+# `transform` applies them.
+#
+# A `Pipeline` is a list of `(name, step)` pairs, and every step is fitted afresh within each fold. The
+# first step here takes logarithms of all the features but the time.
 
 # %%
 from sklearn.compose import make_column_transformer
@@ -195,7 +198,7 @@ ranges["class_weight"] = [None, "balanced"]  # "balanced" makes a rare class's r
 search = RandomizedSearchCV(forest, ranges, n_iter=8, cv=folds, scoring="f1_macro", random_state=0).fit(X, y)
 
 results = pd.DataFrame(search.cv_results_).sort_values("rank_test_score")
-results.filter(regex="param_|mean_test|std_test").round(3)
+results.filter(regex="param_|mean_test|std_test").round(3).fillna("None")
 
 # %% [markdown]
 # Small leaves lead. Among the leaders the gaps are comparable to the spread between folds, in the last
@@ -206,7 +209,8 @@ results.filter(regex="param_|mean_test|std_test").round(3)
 #
 # The fits of a search do not depend on each other. scikit-learn hands them to the library **joblib**, and
 # `n_jobs=-1` spreads them over your cores. joblib can also pass them to **Dask**, which spreads them over
-# many machines. Here a tiny cluster inside this notebook stands in for a real one.
+# many machines. Here a tiny cluster inside this notebook stands in for a real one, and the `private`
+# settings keep it off the network. `clone` makes an unfitted copy of a model, or of a search.
 
 # %%
 import joblib

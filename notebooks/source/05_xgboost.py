@@ -27,9 +27,10 @@ train, validation = train_test_split(task.train, test_size=0.25, random_state=0)
 # %% [markdown]
 # ## Fit the residuals, and repeat
 #
-# Boosting is easiest to see on a curve, so we make up a noisy, ringing mirror. We start from a
-# prediction of zero, fit a tiny tree to the **residuals** (data minus prediction), add a fraction $\eta$
-# of that tree to the prediction, and repeat. The fraction is the **learning rate**.
+# Boosting is easiest to see on a curve, so we make up a noisy, ringing mirror. We start from a prediction
+# of zero, fit a tiny tree to the **residuals** (data minus prediction), add a fraction $\eta$ of that tree
+# to the prediction, and repeat. The fraction is the **learning rate**. Predicting a number in place of a
+# class is called **regression**, and such a tree's leaf answers with the mean of its rows.
 
 # %%
 from sklearn.tree import DecisionTreeRegressor
@@ -56,8 +57,8 @@ plt.show()
 #
 # ## The objective
 #
-# XGBoost turns this into the minimisation of a **loss** $\ell$, the price of each wrong prediction, plus
-# a penalty on every tree for its number of leaves $T$ and the values $w_j$ in them:
+# XGBoost turns this into the minimisation of a **loss** $\ell$, the price of predicting $\hat y$ when the
+# truth is $y$, plus a penalty on every tree for its number of leaves $T$ and the values $w_j$ in them:
 #
 # $$\sum_\text{rows} \ell(y_i, \hat y_i)
 #   + \sum_\text{trees} \Big(\gamma T + \tfrac12 \lambda \sum_j w_j^2\Big).$$
@@ -65,10 +66,10 @@ plt.show()
 # Expand the loss to second order around the current prediction, as you would a potential, with slope
 # $g_i$ and curvature $h_i$ for row $i$. Giving a leaf the value $w$ then changes the objective by
 #
-# $$w \sum_i g_i + \tfrac12 w^2 \Big(\sum_i h_i + \lambda\Big),$$
+# $$w \sum_i g_i + \tfrac12 w^2 \Big(\lambda + \sum_i h_i\Big),$$
 #
 # summed over the rows in that leaf. For the loss $\frac12(\hat y - y)^2$, the slope is minus the residual,
-# which is why fitting residuals worked.
+# which is why fitting residuals worked. Following the slope of any loss is **gradient boosting**.
 #
 # **Exercise.** Minimise that parabola. Write `leaf_value(slopes, curvatures, penalty)`, which returns
 # the best $w$ from the arrays of $g_i$ and $h_i$ and the number $\lambda$.
@@ -139,7 +140,9 @@ print("values held:", from_csv.num_nonmissing(), "from CSV,", from_libsvm.num_no
 #
 # ## Training, and when to stop
 #
-# `xgb.train` takes a dictionary of parameters, and records the loss on the sets named in `evals`.
+# `xgb.train` takes a dictionary of parameters, and a number of rounds, and records the loss on the sets
+# named in `evals`. `"multi:softprob"` asks for the softmax with the log loss, and `eta` is the learning
+# rate.
 
 # %%
 parameters = {"objective": "multi:softprob", "num_class": len(classes.classes_), "eta": 0.3}
@@ -220,8 +223,8 @@ pd.DataFrame([validate(**settings) for settings in trials.values()], list(trials
 # equally. To bring the two closer, give rare rows more **weight** in the sum. (`scale_pos_weight`, which
 # you may meet elsewhere, is for two classes only.)
 #
-# **Exercise.** Write `balanced_weights(codes)`. It returns one weight per row, such that every class has
-# the same total weight, and the average weight is 1.
+# **Exercise.** Write `balanced_weights(codes)` for an array of class numbers like `y_train`. It returns one
+# weight per row, such that every class has the same total weight, and the average weight is 1.
 
 
 # %%
@@ -238,8 +241,8 @@ exercises.balanced_weights.check(balanced_weights)
 from sklearn.utils.class_weight import compute_sample_weight
 
 balanced = compute_sample_weight("balanced", y_train)
-weightings = {"none": None, "square root": np.sqrt(balanced), "balanced": balanced}
-results = pd.DataFrame([validate(weights, **careful) for weights in weightings.values()], list(weightings))
+powers = {"none": 0, "square root": 0.5, "balanced": 1}
+results = pd.DataFrame([validate(balanced**power, **careful) for power in powers.values()], list(powers))
 results.round(3)
 
 # %% [markdown]
@@ -255,7 +258,7 @@ results.round(3)
 # %%
 chosen = results["macro"].idxmax()
 codes = classes.transform(task.train["label"])
-weights = compute_sample_weight("balanced", codes) ** {"none": 0, "square root": 0.5, "balanced": 1}[chosen]
+weights = compute_sample_weight("balanced", codes) ** powers[chosen]
 final = xgb.XGBClassifier(n_estimators=results.loc[chosen, "rounds"], random_state=0, **careful)
 final.fit(encode(task.train), codes, sample_weight=weights)
 
@@ -264,9 +267,9 @@ task.test[["id"]].assign(label=names).to_csv("xgboost.csv", index=False)
 task.grade("xgboost.csv")
 
 # %% [markdown]
-# Compare this with your forest. The two macro intervals overlap widely, so that score alone cannot say
-# which is better. In a terminal, `glitchlab grade random_forest.csv xgboost.csv` makes the sharper,
-# row-by-row comparison. On simulated data, add `--challenge glitches-sim`.
+# Compare this with your forest. The two macro intervals overlap, so they alone cannot say which is better.
+# In a terminal, `glitchlab grade random_forest.csv xgboost.csv` makes the sharper, row-by-row comparison.
+# On simulated data, add `--challenge glitches-sim`.
 #
 # **To discuss.** We used the validation rows to stop the training, and again to pick the settings. Is
 # the best validation score still a fair estimate of the test score?

@@ -59,7 +59,7 @@ exercises.majority_of_three.check(majority_of_three)
 # XGBoost passes mistakes on as residuals. Its ancestor **AdaBoost** does it with a weight on each row.
 # Fit a weak model, and find its weighted share of mistakes $\epsilon$. Give it a say of
 #
-# $$\alpha = \log\frac{1 - \epsilon}{\epsilon}$$
+# $$\alpha = \ln\frac{1 - \epsilon}{\epsilon}$$
 #
 # in the final vote, multiply the weight of every row that it got wrong by $e^\alpha$, and repeat. With two
 # classes, a member with $\epsilon = 1/2$ is a coin and gets no say, so AdaBoost needs better than that.
@@ -105,7 +105,8 @@ def show_round(number, ax):
     ax.scatter(*plane[~is_koi].T, s=sizes[~is_koi], color="0.6", linewidth=0, label="other")
     ax.scatter(*plane[is_koi].T, s=sizes[is_koi], color="C0", linewidth=0, alpha=0.7, label="Koi_Fish")
     question = boosted.estimators_[number - 1].tree_
-    [ax.axvline, ax.axhline][question.feature[0]](question.threshold[0], color="black")
+    draw_line = ax.axvline if question.feature[0] == 0 else ax.axhline
+    draw_line(question.threshold[0], color="black")
     title = f"round {number}, say {boosted.estimator_weights_[number - 1]:.2f}"
     ax.set(title=title, xlabel="log10 peak frequency (Hz)", ylabel="log10 SNR")
 
@@ -259,13 +260,17 @@ pd.DataFrame(scores).T.round(3)
 #
 # For new glitches, the members are fitted again on all the training rows, and the second model reads their
 # probabilities. scikit-learn's `StackingClassifier(list(members.items()), judge, cv=folds)` does all of
-# these steps in one `fit`. We have the out-of-fold part already, so we finish by hand.
+# these steps in one `fit`. We have the out-of-fold part already, so we finish by hand, and hand in the
+# stack only if it beat the plain average in macro F1.
 
 # %%
-judge.fit(level_two, y)
 opinions = [model.fit(X, y).predict_proba(task.test[features]) for model in members.values()]
-task.test[["id"]].assign(label=judge.predict(np.hstack(opinions))).to_csv("stack.csv", index=False)
-task.grade("stack.csv")
+if scores["stack"]["macro"] > scores["average"]["macro"]:
+    name, predicted = "stack.csv", judge.fit(level_two, y).predict(np.hstack(opinions))
+else:
+    name, predicted = "average.csv", classes[np.mean(opinions, axis=0).argmax(axis=1)]
+task.test[["id"]].assign(label=predicted).to_csv(name, index=False)
+task.grade(name)
 
 # %% [markdown]
 # The worst confusions are much the same as the forest's. They come from what the features leave out, and

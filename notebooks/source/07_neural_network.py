@@ -40,10 +40,11 @@ y_train, y_validation = classes.transform(train["label"]), classes.transform(val
 #
 # $$h = \tanh(x W_1 + b_1), \qquad p = \operatorname{softmax}(h W_2 + b_2).$$
 #
-# Each hidden unit is a soft threshold along some direction in feature space. Without the $\tanh$, its
-# **activation**, the two matrices would collapse into one, and the borders between classes would all be
-# flat. The softmax, $p_k = e^{z_k} / \sum_j e^{z_j}$, makes the outputs positive with a sum of one. This
-# design is called a **multilayer perceptron**, and in Keras each equation is a `Dense` layer.
+# The matrices $W$ hold the **weights**, and the offsets $b$ are called **biases** (no relation to the bias
+# of underfitting). Each hidden unit is a soft threshold along some direction in feature space. Without the
+# $\tanh$, its **activation**, the two matrices would collapse into one, and the borders between classes
+# would all be flat. The softmax, $p_k = e^{z_k} / \sum_j e^{z_j}$, makes the outputs positive with a sum of
+# one. This design is called a **multilayer perceptron**, and in Keras each equation is a `Dense` layer.
 
 # %%
 import keras
@@ -78,10 +79,11 @@ exercises.forward.check(forward)
 # %% [markdown]
 # ## Training
 #
-# The weights start out random. Keras takes a **batch** of rows, computes the gradient of the log loss
-# (its name for it is cross-entropy) by the chain rule, and moves every weight a little way downhill. The
-# **optimiser** Adam adapts the size of that step for each weight. One pass through all the rows is an
-# **epoch**. The last two arguments of `compile` only make it faster.
+# The weights start out random. Keras takes a **batch** of rows, computes the gradient of the log loss (its
+# name for it is cross-entropy) by the chain rule, and moves every weight a little way downhill. That is
+# **gradient descent**. The learning rate sets the size of the step, and the **optimiser** Adam adapts it
+# for each weight. One pass through all the rows is an **epoch**. The last two arguments of `compile` only
+# make it faster.
 
 
 # %%
@@ -230,8 +232,16 @@ def prepared(rows):
 from keras.layers import Dropout
 
 keras.utils.set_random_seed(0)
-hidden = [Dense(128, activation="relu"), Dropout(0.2), Dense(128, activation="relu"), Dropout(0.2)]
-better = keras.Sequential([keras.Input((8,)), *hidden, Dense(22, activation="softmax")])
+better = keras.Sequential(
+    [
+        keras.Input((8,)),
+        Dense(128, activation="relu"),
+        Dropout(0.2),
+        Dense(128, activation="relu"),
+        Dropout(0.2),
+        Dense(22, activation="softmax"),
+    ]
+)
 stop = keras.callbacks.EarlyStopping(patience=20, restore_best_weights=True)
 curve = fit(better, prepared, epochs=200, learning_rate=0.005, batch_size=128, callbacks=[stop])
 

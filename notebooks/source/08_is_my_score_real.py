@@ -88,7 +88,7 @@ exercises.interval.check(interval)
 # %% [markdown]
 # ## Compare in pairs
 #
-# Here is a rival: the same forest, with two more features that you met earlier.
+# Here is a rival: the same forest, with two more features: the lower edge of the band, and the detector.
 
 
 # %%
@@ -112,8 +112,8 @@ pd.crosstab(right, rival_right, rownames=["forest is right"], colnames=["rival i
 # The **p-value** is the chance that a coin gives a split at least this uneven, and by custom one below
 # 0.05 counts as evidence. This is **McNemar's test**.
 #
-# **Exercise.** Write `mcnemar(first, second)`, which returns the p-value from two arrays like `right`.
-# `binomtest(k, n).pvalue` gives it for `k` heads in `n` throws.
+# **Exercise.** Write `mcnemar(first, second)`, which returns the p-value from two arrays like `right`,
+# which are `True` where a model is right. `binomtest(k, n).pvalue` gives it for `k` heads in `n` throws.
 
 # %%
 from scipy.stats import binomtest
@@ -134,7 +134,8 @@ exercises.mcnemar.check(mcnemar, right, rival_right)
 # our validation rows. Half give the **public** score, which we may ask for at will. The others give the
 # **private** score, which is revealed at the end.
 #
-# Our competitor has no ideas at all. She swaps a few of the forest's doubtful answers for its second
+# A forest's `predict_proba` gives each class's probability, and we call an answer doubtful if that is below
+# 0.7. Our competitor has no ideas at all. She swaps a few of the forest's doubtful answers for its second
 # choice, at random, and keeps the change whenever her public score goes up.
 
 # %%

@@ -89,10 +89,11 @@ def fit(network, x, target, loss="mse", epochs=40):
 # %% [markdown]
 # ## Flat or curved
 #
-# With no activation the decoder can only reach a flat plane in the six dimensions. The best plane is
-# known: it is spanned by the two eigenvectors of the covariance matrix with the largest eigenvalues, like
-# the principal axes of a rigid body. Finding them is **principal component analysis**, or PCA. Will
-# gradient descent find the same plane? And can a deeper network do better?
+# With no activation the decoder can only reach a flat plane in the six dimensions. The best plane is known:
+# it is spanned by the two eigenvectors of the covariance matrix with the largest eigenvalues, like the
+# principal axes of a rigid body. Each eigenvalue is the variance along its direction. Finding them is
+# **principal component analysis**, or PCA. Will gradient descent find the same plane? And can a deeper
+# network do better? We print each one's reconstruction error on the validation rows.
 
 # %%
 from sklearn.decomposition import PCA
@@ -127,7 +128,7 @@ print("angles (degrees):", np.degrees(subspace_angles(decoder_weights.T, pca.com
 #
 # **Exercise.** PCA's error can be predicted without rebuilding anything: it is the variance along the
 # directions that were dropped, shared among the features. Write `pca_error(x, kept)` from the eigenvalues
-# of `np.cov(x.T)`.
+# of `np.cov(x.T)`, for an `x` with any number of columns, of which PCA keeps `kept` directions.
 
 
 # %%
@@ -217,7 +218,8 @@ plt.show()
 #
 # ## Codes as features
 #
-# Any model can take the codes as its features. How much of what tells the classes apart has survived?
+# Any model can take the codes as its features. How much of what tells the classes apart has survived? A
+# forest's accuracy tells us.
 
 # %%
 from sklearn.ensemble import RandomForestClassifier
@@ -228,9 +230,9 @@ for name, extract in extractors.items():
     print(f"{name:24}{forest.score(np.asarray(extract(x_validation)), validation['label']):.3f}")
 
 # %% [markdown]
-# Two curved coordinates keep more than two flat ones, but all six features are better still. An
-# autoencoder keeps what varies most, which need not be what a classifier wants. Compression pays when there
-# are thousands of inputs, such as the pixels of a spectrogram.
+# Two curved coordinates keep more than two flat ones, but all six features are better still. An autoencoder
+# keeps what varies most, which need not be what a classifier wants. Compression pays when there are
+# thousands of inputs, such as the pixels of a picture.
 #
 # ## Pre-training, layer by layer
 #
@@ -264,9 +266,9 @@ for name, network in networks.items():
     print(f"{name:14}{np.mean(predicted == validation['label']):.3f}")
 
 # %% [markdown]
-# The two are close, given an uncertainty of about 0.03 on each. Pre-training was what first made deep
-# networks trainable, but one this small finds its way from a random start. The idea lives on wherever the
-# inputs are large and labels are scarce.
+# The two accuracies are close, given an uncertainty of about 0.03 on each. Pre-training was what first made
+# deep networks trainable, but one this small finds its way from a random start. The idea lives on wherever
+# the inputs are large and labels are scarce.
 #
 # **Exercise.** With few labels it is common to **freeze** the pre-trained layers, so that only the new one
 # learns. Write `frozen_classifier(encoder)`. It returns a `keras.Sequential` for 6 inputs and 22 classes,

@@ -168,7 +168,8 @@ plt.show()
 # data, so the distance does no better than guessing, and the autoencoder is too weak to be of use.
 #
 # **Exercise.** New kinds are rare. Write `alarm_precision(recall, rate, share_new)`: the share of alarms
-# that are really new glitches, if a share `share_new` of all glitches is new.
+# that are really new glitches, if a share `share_new` of all glitches is new and `rate` is the false-alarm
+# rate.
 
 
 # %%

@@ -54,7 +54,8 @@ plt.show()
 #
 # so that quiet frequencies count as much as loud ones. It is standardising, with frequencies for features.
 #
-# **Exercise.** Write `flatten(values, psd)`, where `psd` has one entry for each of `np.fft.rfft(values)`.
+# **Exercise.** Write `flatten(values, psd)`, which returns the whitened time series. `psd` has one entry
+# for each of `np.fft.rfft(values)`, and `np.fft.irfft` transforms back.
 
 
 # %%
@@ -148,11 +149,11 @@ plt.show()
 
 # %% [markdown]
 # Brighter means more power. A Blip is a short, broad flash, and a Tomte is its low-pitched cousin. The
-# Chirp sweeps upwards, a Whistle dips and rises again, and a Power_Line hums at 60 Hz. Scattered_Light is
-# a long, low arch, and Extremely_Loud spills over everything near it.
+# Chirp sweeps upwards, a Whistle dips and rises again, and a Power_Line hums at 60 Hz. Scattered_Light is a
+# long, low rumble, and Extremely_Loud spills over everything near it.
 #
-# The window is a compromise: one of $T$ seconds blurs time by $T$, and frequency by $1/T$. Here it has 256
-# samples in place of 64.
+# The window is a compromise: one of $T$ seconds blurs time by $T$, and frequency by $1/T$. At 1,024 samples
+# a second, the 64 above last 1/16 s. Here it has 256.
 
 
 # %%
@@ -199,9 +200,13 @@ def slide(values, kernel):
 exercises.slide.check(slide)
 
 # %% [markdown]
-# A convolutional neural network (CNN) stacks such layers. Each has several filters, whose outputs are the
-# next layer's **channels**. `strides` and **pooling** thin the series out, so that later filters span more
-# time. The last pooling keeps only each filter's strongest response, wherever it occurred.
+# A convolutional neural network (CNN) stacks such layers. `Conv1D(16, 32)` has 16 filters, each 32 samples
+# wide and with one bias added to its sum. Their 16 output series are the next layer's **channels**, and
+# each filter there has a kernel for every channel.
+#
+# Two things thin the series out, so that later filters span more time: `strides=4` tries only every fourth
+# position, and **pooling** keeps the largest of each few neighbouring values. The last pooling keeps only
+# each filter's strongest response, wherever it occurred.
 #
 # We build one network for the series and one for the spectrograms, whose kernels slide in two directions.
 # That one pools over time but not over frequency, because it matters *which* frequency is bright.
@@ -240,8 +245,9 @@ def weight_count(filters, width, channels):
 exercises.weight_count.check(weight_count)
 
 # %% [markdown]
-# The loudest glitches are hundreds of times the noise, so the series go through `arcsinh`, a logarithm
-# that copes with either sign. Keras wants a last axis for the channels, of which we have one.
+# The loudest glitches are hundreds of times the noise, so the series go through `arcsinh`, a logarithm that
+# copes with either sign. From the spectrograms we subtract 0.6, to put the noise near zero. Keras wants a
+# last axis for the channels, of which we have one.
 
 # %%
 from sklearn.model_selection import train_test_split
@@ -338,8 +344,9 @@ verdicts.round(3)
 # simulated, they came from the stand-in, and test even less. Nor is a high probability a guarantee: a
 # softmax shares its belief among the classes that it knows, and cannot say "none of these".
 #
-# If you have the labelled series of the Braga school, `series.read("folder")` gives clips like ours. Merge
-# its `table` with `glitches.load_table()` on `id` for the labels, and whiten with `noise=None`.
+# If you have the labelled series of the 2019 data science school in Braga, `series.read("folder")` gives
+# clips like ours. Merge its `table` with `glitches.load_table()` on `id` for the labels, and whiten with
+# `noise=None`.
 #
 # **To discuss.** Real noise drifts, and real glitches have more shapes than ours. What would you change in
 # the training set to make the step to real data safer, without a single new label?

@@ -177,7 +177,7 @@ scores = {name: f_measures(reference.classes_[each.argmax(axis=1)]) for name, ea
 pd.DataFrame(scores).T.round(3)
 
 # %% [markdown]
-# The average is about as good as the best member, or better, and is a safer bet than any one of them.
+# The average is close to the best member, and is a safer bet than picking a winner on so few rows.
 #
 # ## Lean towards the rare
 #
@@ -185,8 +185,8 @@ pd.DataFrame(scores).T.round(3)
 # one more glitch of a rare class is worth several mistakes on Blips. So before choosing, the reference
 # divides each probability by the size of its class to a small power, `rarity`.
 #
-# **Exercise.** Write `choose(probabilities, sizes, rarity)`. It returns the position of the winning class
-# for each row.
+# **Exercise.** Write `choose(probabilities, sizes, rarity)`. `probabilities` has a row per glitch and a
+# column per class, and `sizes` one number per class. Return the winning column's position for each row.
 
 
 # %%

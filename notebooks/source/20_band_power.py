@@ -26,10 +26,11 @@ print(f"{hanford.duration:.0f} s at {hanford.sample_rate:.0f} Hz, spread {hanfor
 # %% [markdown]
 # ## The spectrum, in bands
 #
-# The **power spectral density** (PSD) spreads the variance of the strain over frequency, in strain² per
-# hertz. Welch's method cuts the series into overlapping segments, fades the ends of each, and averages their
-# squared Fourier transforms (FFTs). Segments of 5 s give one value, or **bin**, every 0.2 Hz. It is usual to
-# plot the square root, the **amplitude spectral density** (ASD).
+# We practise on 32 s of Hanford's strain around the first detection, in 2015. The **power spectral
+# density** (PSD) spreads the variance of the strain over frequency, in strain² per hertz. Welch's method
+# cuts the series into overlapping segments, fades the ends of each, and averages their squared Fourier
+# transforms (FFTs). Segments of 5 s give one value, or **bin**, every 0.2 Hz. It is usual to plot the
+# square root, the **amplitude spectral density** (ASD).
 
 # %%
 rate = hanford.sample_rate
@@ -50,9 +51,10 @@ plt.show()
 #
 # $$\mathrm{BLRMS} = \int_{f_\mathrm{low}}^{f_\mathrm{high}} \mathrm{PSD}(f)\, df .$$
 #
-# The name stands for *band-limited root mean square*, but we follow LIGO's note in taking no root.
+# The name stands for *band-limited root mean square*, but like the LIGO study of the bump, we take no root.
 #
-# **Exercise.** Write that integral as a sum over evenly spaced bins.
+# **Exercise.** Write that integral as a sum over the bins from `low` to `high` hertz. `frequencies` and
+# `psd` are arrays as above, evenly spaced, but not always by 0.2 Hz.
 
 
 # %%
@@ -209,10 +211,11 @@ plt.show()
 # The dots follow the planted curve, and a minute with a glitch would have been far off. Thirty million
 # samples have become about a hundred numbers, and they are the ones we wanted.
 #
-# For each sensor, LIGO stores the mean and the root mean square (RMS) of every minute. The RMS mixes level
-# and shaking. What we want beside the mean is the shaking alone: the standard deviation (SD).
+# For each sensor, LIGO stores the mean and the root mean square (RMS), $\sqrt{\langle x^2 \rangle}$, of
+# every minute. The RMS mixes level and shaking. What we want beside the mean is the shaking alone: the
+# standard deviation (SD).
 #
-# **Exercise.** Compute the SD from the `mean` and the `rms`.
+# **Exercise.** Compute one minute's SD from two numbers, its `mean` and its `rms`.
 
 
 # %%

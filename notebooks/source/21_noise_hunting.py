@@ -32,7 +32,7 @@ random = np.random.default_rng(0)
 #
 # $$X^T X \beta = X^T y .$$
 #
-# **Exercise.** Solve it for $\beta$.
+# **Exercise.** Return $\beta$, for NumPy arrays `X` and `y`. `np.linalg.solve(A, b)` solves $A\beta = b$.
 
 
 # %%
@@ -46,8 +46,9 @@ exercises.normal_equation.check(normal_equation)
 
 # %% [markdown]
 # If some channels are combinations of others, many $\beta$ fit equally well. The **pseudo-inverse**,
-# `np.linalg.pinv`, then picks the smallest. We try it on 60 hours of slow random signals. The target is made
-# from the first ten of 200, and the second time we see those signals through a little noise.
+# `np.linalg.pinv`, then picks the smallest. We try it on 60 hours of slow random signals. The **target**
+# $y$ is made from the first ten of 200. We fit it twice: from the exact signals, and from noisy
+# measurements of them.
 
 # %%
 slow = ligo.slow_noise(3600, 601, "smooth")
@@ -78,6 +79,7 @@ errors = pd.DataFrame({n: ((fit - slow[:, -1]) ** 2).reshape(2, -1).mean(axis=1)
 errors = errors.T.set_axis(["training", "test"], axis=1)
 
 
+# %%
 def show(channels=300):
     _, (left, right) = plt.subplots(1, 2, figsize=(10, 3), width_ratios=[2, 1])
     left.plot(np.arange(3600) / 60, slow[:, -1], color="0.65", linewidth=3, label="unrelated signal")
@@ -123,7 +125,8 @@ names.value_counts(["subsystem", "purpose"]).to_frame("columns")
 # The columns come in wildly different units, so they must be standardised. We train on the earlier half of
 # the time and test on the later half, which must stay unseen even by the scaler.
 #
-# **Exercise.** Return the two halves of a table, both standardised as the earlier one requires.
+# **Exercise.** `table` is a DataFrame with its rows in order of time. Return its earlier half and its later
+# half, both standardised with the earlier half's means and standard deviations.
 
 
 # %%
@@ -149,6 +152,7 @@ def standardised(target):
     return ((target - target.iloc[train].mean()) / target.iloc[train].std()).to_numpy()
 
 
+# %%
 def plot_fit(y, predicted):
     _, axes = plt.subplots(2, 2, figsize=(10, 4), sharex="col", sharey="row", height_ratios=[2, 1])
     for (top, bottom), name, half in zip(axes.T, ["training", "test"], [train, test], strict=True):
@@ -204,7 +208,8 @@ pd.DataFrame({"test error": guesses.sub(y[test], axis=0).pow(2).mean(), "spread"
 # Now a second run, with the same channels, of which five really drive the band power. The **LASSO** adds a
 # price $\alpha \sum_j |\beta_j|$ to the squared error. A channel that does not earn its price gets a
 # coefficient of exactly zero, and cross-validation sets $\alpha$. We also try the study's other idea: let a
-# LASSO shortlist five channels in each subsystem, and fit only those.
+# LASSO shortlist five channels in each subsystem, and fit only those. `lars_path` lowers the price step by
+# step, and lists the first channels to earn it.
 
 # %%
 from sklearn.linear_model import LassoCV, lars_path
@@ -233,9 +238,10 @@ print(f"test error of the constant: {np.mean(y[test] ** 2):.2f}")
 pd.DataFrame(results.values(), pd.Index(results), ["training error", "test error", "channels used"]).round(2)
 
 # %% [markdown]
-# Least squares and the forest do no better than the constant. The LASSO on all channels does: this is real
-# progress. The shortlist is no cure, because each subsystem supplies its five best matches whether or not it
-# holds a cause. And we wanted to know which five sensors to walk over to, yet every model uses dozens.
+# On all the channels, least squares and the forest do no better than the constant. The LASSO does: this is
+# real progress. The shortlist helps the forest a little and ruins the other two, because each subsystem
+# supplies its five best matches whether or not it holds a cause. And we wanted to know which five sensors
+# to walk over to, yet every model uses dozens or more.
 #
 # ## The honest ranking
 #
@@ -256,7 +262,8 @@ plt.show()
 # For $n$ independent samples, chance correlations have a spread of $1/\sqrt{n}$, here about 0.02. The changes
 # obey that rule. The levels spread many times wider, so among thousands there is always a good match.
 #
-# **Exercise.** Return the correlation between the changes of two arrays.
+# **Exercise.** Return one number: the correlation coefficient between the changes of `a` and of `b`, from
+# each entry to the next. See `np.diff` and `np.corrcoef`.
 
 
 # %%
@@ -269,10 +276,14 @@ def change_correlation(a, b):
 exercises.change_correlation.check(change_correlation)
 
 # %% [markdown]
-# Taking differences is a crude way to whiten. `rank_channels` fits the filter that best whitens whatever is
-# still unexplained, and applies it to the channels too. It then measures each correlation in standard
-# deviations of chance, **z**, and demands a z that thousands of tries will hardly reach by luck. Channels
-# are added one at a time, and near-duplicates count as one group. The last quarter of the time is held out.
+# To **whiten** a series is to filter it until each value is unrelated to the ones before. Taking
+# differences is a crude way to do that. `rank_channels` holds out the last quarter of the time, and does
+# better on the rest:
+#
+# 1. It fits the filter that best whitens the unexplained part of the target, and applies it to the channels.
+# 2. It divides each channel's correlation by the spread that chance would give. The ratio is called **z**.
+# 3. It selects the best channel, with its near-duplicates, if thousands of tries would hardly reach that z
+#    by luck. Then it starts again on what is still unexplained.
 
 # %%
 ligo.rank_channels(null.target, null.channels)
@@ -295,7 +306,8 @@ truth[["planted", "z", "selected"]].round(1)
 # hours that the search never saw. It misses the quadratic one. If a mirror adds noise whichever way it
 # strays from its best angle, then angle and noise are uncorrelated, and we must offer the right feature.
 #
-# **Exercise.** Return the table with one more column for each channel: its squared distance from its mean.
+# **Exercise.** Return the DataFrame with one more column for each channel, under a new name: the channel's
+# squared distance from its mean.
 
 
 # %%

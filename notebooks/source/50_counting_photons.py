@@ -27,10 +27,11 @@ response = hawc.load_response(maps.data)
 maps
 
 # %% [markdown]
-# These are maps of a patch of sky six degrees across, cut into pixels of equal area. A **transit** is
-# one day's passage overhead. Events are sorted into nine **analysis bins** by how much of the array
-# they lit up: higher bins hold higher energies, point more sharply, and let in less background. Each
-# pixel has a count, and an expected background measured from the sky at the same declination.
+# These are maps of a patch of sky six degrees across, cut into pixels of equal area, whose fineness is
+# called `nside`. Right ascension and declination are the sky's longitude and latitude. A **transit** is one
+# day's passage overhead. Events are sorted into nine **analysis bins** by how much of the array they lit
+# up: higher bins hold higher energies, point more sharply, and let in less background. Each pixel has a
+# count, and an expected background measured from the sky at the same declination.
 
 # %%
 ra, dec = maps.positions
@@ -43,8 +44,8 @@ panels[0].set_ylabel("declination (deg)")
 plt.show()
 
 # %% [markdown]
-# Bin 1 has thousands of events in every pixel, and the source is a faint smudge among them. In bin 9
-# most pixels are empty, and the source is a sharp spot. We need one method that is right for both.
+# Bin 1 has thousands of events in every pixel, and the source, in the middle, is all but lost among them.
+# In bin 9 most pixels are empty, and the source is a sharp spot. We need one method that is right for both.
 #
 # ## The Poisson likelihood
 #
@@ -138,6 +139,10 @@ exercises.ts_of.check(ts_of)
 # says that under the null hypothesis TS follows a χ² law, with one degree of freedom for each extra free
 # parameter. With one, $\sqrt{\mathrm{TS}}$ is the significance in Gaussian sigmas. Let us test that, by
 # simulating two thousand empty skies and fitting the flux of a source that is not there.
+#
+# Its spectrum is a **power law**, $K E^{-\mathrm{index}}$, with the index fixed. The detector's
+# **response** turns that into the template: how many events a flux gives in each bin, and how they scatter
+# around the true direction. That scatter is the **point spread function**, or PSF.
 
 # %%
 patch = maps.select(hawc.DiscRegion(83.63, 22.02, 0.7), bins=[5, 7, 9])
@@ -178,9 +183,7 @@ exercises.p_value.check(p_value)
 # %% [markdown]
 # ## Finding the Crab
 #
-# Now put a test source at every pixel in turn, and fit its flux. The detector's **response** supplies
-# the template: how many events a flux gives in each bin, and how they scatter around the true direction.
-# That scatter is the **point spread function**, or PSF.
+# Now put a test source at every pixel in turn, and fit its flux.
 
 # %%
 sky = hawc.ts_map(maps, response)
@@ -211,7 +214,8 @@ curved
 # with the Crab maps, and on the real data it puts the flux 11% above the paper's. (The simulated Crab
 # is made equally bright.) That is several times our error bar, which knows only about counting.
 #
-# Is the curvature needed? A power law is the same model with $\beta = 0$, so Wilks applies again.
+# Is the curvature needed? A power law is the same model with $\beta = 0$, and Wilks applies to any such
+# **nested** pair. The plot multiplies each spectrum by $E^2$, to take out most of its steep fall.
 
 # %%
 crab.spectrum = hawc.PowerLaw(pivot=7)

@@ -165,12 +165,13 @@ plots.plot_radial_profile(hawc.radial_profile(halos, np.arange(0, 8.1, 0.5), "Ge
 plt.show()
 
 # %% [markdown]
-# The excess reaches out for degrees, where the Moon's radius is a quarter of one. The slight rise near
-# seven degrees is the other halo. The profile interval follows the likelihood itself, so unlike the
+# The excess reaches out for degrees, where the Moon's radius is a quarter of one. The model's slight rise
+# near seven degrees is the other halo. The profile interval follows the likelihood itself, so unlike the
 # standard error it need not be symmetric.
 #
 # **Exercise.** Make `blob`, a rival model of Geminga: an extended source at the same place, with a power
-# law and a `hawc.Gaussian` shape whose width is free. The check fits it beside the other halo.
+# law and the shape `hawc.Gaussian(sigma=1)`. The width, in degrees, is only where the fit starts. The check
+# fits it beside the other halo.
 
 # %%
 # BEGIN SOLUTION
