@@ -51,18 +51,27 @@ class Challenge(Displayable):
         return self._public("test.csv")
 
     def _public(self, name: str) -> pd.DataFrame:
+        frame = self._tables[name].copy()
+        frame.attrs["data"] = self.data
+        return frame
+
+    @cached_property
+    def _tables(self) -> dict[str, pd.DataFrame]:
         import pandas as pd
 
-        spec = self.spec
-        text = dict.fromkeys([spec.id, spec.target] if spec.classes else [spec.id], "str")
-        frame = pd.read_csv(
-            self.folder / "public" / name,
-            dtype=text,
-            keep_default_na=False,
-            na_values=[""],
-        )
-        frame.attrs["data"] = spec.data
-        return frame
+        def read(text: set[str]) -> dict[str, pd.DataFrame]:
+            options = {"dtype": dict.fromkeys(text, "str"), "keep_default_na": False, "na_values": [""]}
+            names = ["train.csv", "test.csv"]
+            return {
+                name: pd.read_csv(self.folder / "public" / name, low_memory=False, **options)
+                for name in names
+            }
+
+        given = {self.spec.id, self.spec.target} if self.spec.classes else {self.spec.id}
+        tables = read(given)
+        # A column that is text in one table is text in both, even if the other leaves it empty.
+        train, test = (set(table.select_dtypes(exclude="number")) - given for table in tables.values())
+        return tables if train == test else read(given | train | test)
 
     @cached_property
     def key(self) -> AnswerKey:

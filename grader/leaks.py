@@ -21,8 +21,7 @@ def refuse_leaks(
             raise Refusal(
                 f"The column {name} is the target {target} in another form.\nLeave it out: --drop {name!r}"
             )
-        counts_rows = bool((numbers.diff().iloc[1:] == 1).all())
-        if name == own_id or counts_rows:
+        if name == own_id or _counts_rows(column):
             order = numbers if numbers.notna().all() else column.str.replace(r"\d+", _padded, regex=True)
             if _neighbours_tell(order, truth, both.index.isin(test.index), kind):
                 fix = f"Use --drop {name!r} in place of --id" if name == own_id else f"Add --drop {name!r}"
@@ -36,10 +35,23 @@ def _padded(digits: re.Match[str]) -> str:
     return digits[0].zfill(20)
 
 
+def _counts_rows(column: pd.Series) -> bool:
+    """1, 2, 3 or S001, S002, S003, in any order, and with some rows deleted."""
+    if not (column.is_unique and column.str.fullmatch(r"[^\d.-]*-?\d{1,15}").all()):
+        return False
+    numbers = column.str.extract(r"(\d+)")[0].astype("int64")
+    return bool(numbers.max() - numbers.min() < 5 * len(numbers))
+
+
 def _copies(column: pd.Series, numbers: pd.Series, truth: pd.Series, kind: Kind) -> bool:
+    """Even if rounded, in another unit, or with holes."""
+    if (filled := column != "").mean() < 0.5:
+        return False
     if kind == "regression":
-        return bool(numbers.nunique() > 2 and truth.nunique() > 2 and abs(numbers.corr(truth)) > 1 - 1e-9)
-    return column.nunique() == truth.nunique() == len(set(zip(column, truth, strict=True)))
+        varied = numbers.nunique() > 2 and truth.nunique() > 2
+        return bool(varied and abs(numbers.corr(truth)) > 0.9999)
+    column, truth = column[filled], truth[filled]
+    return 1 < column.nunique() == truth.nunique() == len(set(zip(column, truth, strict=True)))
 
 
 def _neighbours_tell(order: pd.Series, truth: pd.Series, is_test: np.ndarray, kind: Kind) -> bool:

@@ -19,6 +19,8 @@ from grader.tables import Table, fold, read_table
 
 MIN_ROWS = 10
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?"}
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.IGNORECASE)
+_ERROR = re.compile(r"#N/A|#NAME\?|#[A-Z/0]+!|nan|NaN")
 # Meant as a number, even if in a spelling that is then refused, such as (12.50) or 40%.
 _NUMERIC = re.compile(
     r"[(€$£]?[+\-−]?(?:\d[\d,'’ \u00a0\u202f]*(?:\.[\d,]*)?|[1-9]\d{0,2}(?:\.\d{3})+[\d,]*|[.,]\d+)"
@@ -47,6 +49,13 @@ def challenge_from_table(
         raise Refusal(f"{target} is the target, so it cannot also be the id or the time.")
     if len(table.rows) < MIN_ROWS or not 0 < test_size < 1:
         raise Refusal(f"A challenge needs {MIN_ROWS} rows or more, and a test size between 0 and 1.")
+    last = [column[-1] for column in table.columns]
+    if total := [
+        cell
+        for cell, column in zip(last, table.columns, strict=True)
+        if _TOTAL.fullmatch(cell) and column.count(cell) == 1
+    ]:
+        raise Refusal(f'{table.name}: row {table.rows[-1]} is marked "{total[0]}". Delete that summary row.')
     unwanted = {target, id, *(_title_of(table, name) for name in drop)}
     # Nameless columns are row numbers that pandas or R wrote, and "id" is about to be replaced.
     features = [t for t in dict.fromkeys(table.header) if t not in unwanted and not _is_index(t, id)]
@@ -115,7 +124,7 @@ def _feature(table: Table, name: str) -> Sequence[str] | np.ndarray:
         numbers = parse_numbers(table, filled)
     except Refusal as refusal:
         raise Refusal(f"{refusal} Or leave the column out, with --drop {shown(name)!r}.") from refusal
-    whole = all(map(str.isdigit, filled))  # kept as written: 007, or more digits than a float holds
+    whole = all(cell.removeprefix("-").isdigit() for cell in filled)  # kept as written: 007, or 20 digits
     return np.where(holes, "", filled if whole else np.char.mod("%.15g", numbers))
 
 
@@ -123,7 +132,13 @@ def _targets(table: Table, name: str, kind: Kind | None) -> tuple[Kind, Sequence
     cells = table.require(name)
     _refuse_empty(table, name, cells)
     distinct = list(dict.fromkeys(cells))
-    codes = len(distinct) <= 30 and all(re.fullmatch(r"-?\d+(\.0)?", cell) for cell in distinct)
+    if broken := [row for row, cell in zip(table.rows, cells, strict=True) if _ERROR.fullmatch(cell)]:
+        raise Refusal(
+            f"{table.name}: {name} is an error value in row {listing(broken)}.\nCorrect or delete those rows."
+        )
+    codes = len(distinct) <= min(30, len(cells) / 5) and all(
+        re.fullmatch(r"-?\d+(\.0)?", cell) for cell in distinct
+    )
     if kind == "regression" or (kind is None and _mostly_numbers(cells) and not codes):
         return "regression", parse_numbers(table, cells)
     if not 2 <= len(distinct) <= MAX_CLASSES:
@@ -158,8 +173,8 @@ def _own_ids(table: Table, name: str) -> list[str]:
 def _times(table: Table, name: str) -> np.ndarray:
     cells = table.require(name)
     _refuse_empty(table, name, cells)
-    if _mostly_numbers(cells):
-        return parse_numbers(table, cells)
+    if _mostly_numbers(cells) and not all(re.fullmatch(r"[01]?\d\.(19|20)\d\d", cell) for cell in cells):
+        return parse_numbers(table, cells)  # but not 01.2020, which is a month
     times = pd.to_datetime(pd.Series(cells), format="ISO8601", utc=True, errors="coerce")
     if len(bad := np.flatnonzero(times.isna())):
         raise Refusal(

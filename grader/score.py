@@ -14,6 +14,11 @@ def fixed_random() -> np.random.RandomState:
     return np.random.RandomState(np.random.PCG64(0))
 
 
+def significant(value: float, digits: int = 6) -> float:
+    """Rounded whatever its size: an error on strain is about 1e-21."""
+    return float(f"{value:.{digits}g}")
+
+
 @dataclass(frozen=True)
 class Score:
     """A value and its 95% interval. An end is not finite where the rows are too few to give one."""

@@ -1,5 +1,6 @@
 """Matches a submission's rows to the test rows by id. All of them, or it is refused."""
 
+import re
 from itertools import repeat
 from os import PathLike
 from pathlib import Path
@@ -60,7 +61,10 @@ def _target_column(table: Table, ids: list[str], key: AnswerKey) -> list[str]:
         for title, cells in zip(table.header, table.columns, strict=True)
         if cells is not ids and fold(title) not in known and not title.startswith("Unnamed: ")
     ]
-    if len(others) == 1:  # "prediction", or the 0 that pandas calls an unnamed Series
+    # Class names speak for themselves. Numbers need a title such as "prediction", or pandas' own 0.
+    if len(others) == 1 and (
+        spec.classes or re.search(rf"pred|hat|^[0y]$|{re.escape(fold(spec.target))}", others[0][0])
+    ):
         return others[0][1]
     if spec.classes and len(others) == len(spec.classes):
         raise Refusal(

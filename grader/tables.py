@@ -122,10 +122,13 @@ def _parse_workbook(content: bytes, name: str, expected: Sequence[str], limit: i
             sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
             rows = texts(sheet.iter_rows(values_only=True))
             top = list(islice(rows, HEADER_WITHIN))
-            matches[sheet.title] = _find_header(top, expected)[0], chain(top, rows)
+            found, start = _find_header(top, expected)
+            # In a codebook the name stands among other rows like it, and not at the head of its table.
+            heads = all(_filled(row) < _filled(top[start]) for row in top[:start])
+            matches[sheet.title] = (found, heads), chain(top, rows)
         most = max(count for count, _ in matches.values())
         best = [title for title, (count, _) in matches.items() if count == most]
-        if most and len(best) > 1:
+        if most[0] and len(best) > 1:
             raise Refusal(f"{name}: the sheets {listing(best)} all look like the table. Keep only one.")
         return _tabulate(matches[best[0]][1], name, expected, "")
     except Refusal:
@@ -138,7 +141,13 @@ def _find_header(top: list[list[str]], expected: Sequence[str]) -> tuple[int, in
     """How many expected names the best row holds, and its index."""
     wanted = {fold(name) for name in expected}
     counts = [len(wanted.intersection(map(fold, row))) for row in top] or [0]
-    return max(counts), counts.index(max(counts))
+    # A note above the table may name a column too, but is narrower than the header.
+    best = [index for index, count in enumerate(counts) if count == max(counts)]
+    return max(counts), max(best, key=lambda index: _filled(top[index]) if top else 0)
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _tabulate(source: Iterator[list[str]], name: str, expected: Sequence[str], delimiter: str) -> Table:

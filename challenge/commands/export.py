@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from challenge.commands import output
+from grader.errors import Refusal
 from grader.event.store import DATABASE, Event
 
 _ENDINGS = {"kaggle": "", "codabench": ".zip", "gradebook": ".csv", "backup": ""}
@@ -20,7 +21,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    event = Event(args.folder)
+    event = Event(args.folder, rescore=False)
     # Every export holds answers or marks, so by default it stays in private/.
     path = (
         args.out
@@ -41,6 +42,10 @@ def run(args: Namespace) -> int:
         from grader.exports.gradebook import event_gradebook
         from grader.spreadsheet import save
 
+        if event.needs_rescoring:
+            raise Refusal(
+                "The answers have changed since the entries were scored. Restart `glitchlab serve` first."
+            )
         save(event_gradebook(Board(event)), path)
     else:
         skipped = shutil.ignore_patterns(

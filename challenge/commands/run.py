@@ -1,5 +1,6 @@
 """`glitchlab run`: runs a built-in model, a model file, a notebook or a folder of them, and scores."""
 
+import contextlib
 import json
 import os
 import signal
@@ -11,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import replace
 from pathlib import Path
 
-from challenge import models
+from challenge import models, paths
 from challenge.builtin import open_challenge
 from challenge.commands import output
 from challenge.registry import Unavailable
@@ -23,8 +24,6 @@ from grader.handins.gradebook import Marks, Result, gradebook, student_of
 from grader.handins.model_file import run_model_file
 from grader.handins.process import Limits
 from grader.ranking import rank
-
-RUNNABLE = (".py", ".ipynb")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -53,6 +52,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> int:
     task, path = open_challenge(args.challenge), Path(args.model)
+    if args.gradebook and not path.is_dir():
+        raise Refusal("--gradebook is for a folder of hand-ins. For one, use --json or --html.")
     if args.model in models.NAMES:
         with warnings.catch_warnings(action="ignore"):  # the user can do nothing about a built-in's warnings
             output.show(task.grade(models.predict_with(args.model, task), args.model), args)
@@ -87,14 +88,25 @@ def _run_file(path: Path, task: Challenge, limits: Limits) -> Report | Marks:
         )
 
 
+def _is_work(path: Path) -> bool:
+    """Not a helper module, an output, or the starter file as it was handed out."""
+    if path.suffix.lower() != ".py":
+        return path.suffix.lower() == ".ipynb"
+    with contextlib.suppress(OSError):
+        code = path.read_bytes()
+        return b"make_model" in code and code != (paths.NOTEBOOKS / "starter_model.py").read_bytes()
+    return True
+
+
 def _run_folder(folder: Path, task: Challenge, args: Namespace) -> None:
     from tqdm import tqdm
 
     output.check_new(args.gradebook)
     files = files_in(folder)
     # A student's other files are passed over, unless there is nothing of theirs to run.
-    served = {student_of(file) for file in files if file.suffix.lower() in RUNNABLE}
-    files = [file for file in files if file.suffix.lower() in RUNNABLE or student_of(file) not in served]
+    work = {file for file in files if _is_work(folder / file)}
+    served = set(map(student_of, work))
+    files = [file for file in files if file in work or student_of(file) not in served]
     jobs = max(1, min(args.jobs, len(files)))
     limits = Limits(args.time_limit, args.memory_limit, threads=max(1, (os.cpu_count() or 1) // jobs))
 

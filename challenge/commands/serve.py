@@ -54,7 +54,7 @@ def run(args: Namespace) -> int:
 
     from grader.event.web import create_app
 
-    event, folder = Event(args.folder), shlex.quote(str(args.folder))
+    folder = shlex.quote(str(args.folder))
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
         listener = socket.create_server((args.host, args.port), family=family)
@@ -62,6 +62,7 @@ def run(args: Namespace) -> int:
         raise Refusal(
             f"Cannot listen on {args.host}, port {args.port} ({error}). Try another --port."
         ) from error
+    event = Event(args.folder)
     threadpool_limits(1, "blas")  # requests are the unit of parallel work
     warnings.simplefilter("ignore")
     logging.getLogger("waitress.queue").setLevel("ERROR")  # a queue is expected when a class submits at once

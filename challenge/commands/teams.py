@@ -24,11 +24,14 @@ def configure(parser: ArgumentParser) -> None:
     what("--add", metavar="TEAM", help="register one team")
     what("--replace", metavar="TEAM", help="give a team a new token")
     what("--organiser", action="store_true", help="make a new token for the organiser's pages")
+    parser.add_argument(
+        "--reset-members", action="store_true", help="replace members, rather than add to them"
+    )
     parser.epilog = "Tokens are stored hashed, so each is printed only once."
 
 
 def run(args: Namespace) -> int:
-    teams = Event(args.folder).teams
+    teams = Event(args.folder, rescore=False).teams
     if args.organiser:
         print(teams.replace_organiser_token())
         return 0
@@ -36,7 +39,11 @@ def run(args: Namespace) -> int:
         tokens = {args.replace: teams.replace_token(args.replace)}
     else:
         roster = read_roster(read_table(args.roster, ROSTER_COLUMNS)) if args.roster else {args.add: []}
-        tokens = teams.register(roster)
+        tokens = teams.register(roster, args.reset_members)
+        if args.roster and not any(roster.values()):
+            print(
+                "No members are listed. For a gradebook by student, add a column `members`.", file=sys.stderr
+            )
         if known := len(roster) - len(tokens):
             print(
                 f"{counted(known, 'team')} already registered: tokens unchanged, and not shown.",

@@ -102,9 +102,7 @@ class Board:
     def _ranked(self, rows: list[Row]) -> list[Row]:
         """Equal scores rank by earlier submission. Baselines take their place, but no rank."""
         metric, merit = self.event.spec.metric, self.event.merit
-        rows = sorted(
-            rows, key=lambda row: (-round(merit(row.metrics[metric].value), 14), row.received, row.entry)
-        )
+        rows = sorted(rows, key=lambda row: (-merit(row.metrics[metric].value), row.received, row.entry))
         ranks = iter(range(1, len(rows) + 1))
         return [replace(row, rank=None if row.team.baseline else next(ranks)) for row in rows]
 

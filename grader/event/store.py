@@ -6,6 +6,7 @@ import secrets
 import time
 import zlib
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +18,7 @@ from grader.event.rules import Rules
 from grader.event.teams import Team, Teams
 from grader.folder import Challenge
 from grader.report import Report, score_predictions
+from grader.score import significant
 from grader.spec import LOWER_IS_BETTER
 from grader.submission import read_submission
 from grader.tables import MAX_BYTES, parse_table
@@ -35,9 +37,12 @@ class OverQuota(Refusal):
 
 
 class Event:
-    """Opens a challenge folder for hosting. Safe to share among threads."""
+    """Opens a challenge folder for hosting. Safe to share among threads.
 
-    def __init__(self, folder: str | Path) -> None:
+    Only the server should `rescore` after the answers were corrected: one may be running on the old ones.
+    """
+
+    def __init__(self, folder: str | Path, rescore: bool = True) -> None:
         self.task = Challenge(folder)
         self.spec, self.key = self.task.spec, self.task.key
         self._rules, self._rules_stamp = Rules.read(self.task.folder), None
@@ -52,7 +57,8 @@ class Event:
                 "whole": np.ones_like(self.is_public),
             }
             self._keys = {part: self.key.subset(keep) for part, keep in self._keep.items()}
-            self._rescore_if_the_answers_changed()
+            if rescore and self.needs_rescoring:
+                self._rescore()
 
     @property
     def rules(self) -> Rules:
@@ -80,15 +86,21 @@ class Event:
             )
         return np.array([division[name] for name in self.key.ids])
 
-    def _rescore_if_the_answers_changed(self) -> None:
+    @cached_property
+    def _answers(self) -> str:
         spec = self.spec
         definition = json.dumps([spec.kind, spec.metric, spec.classes, spec.block, self.key.ids]).encode()
-        self._answers = hashlib.sha256(definition + self._pack(self.key.truth)).hexdigest()
-        if self.db.setting("answers") != self._answers:
-            for entry in self.db.all("SELECT id, file_name FROM entries"):
-                predicted = self._read(self.upload(entry["id"]), entry["file_name"])
-                self._store_scores(entry["id"], predicted, self._score(predicted, "public"))
-            self.db.set("answers", self._answers)
+        return hashlib.sha256(definition + self._pack(self.key.truth)).hexdigest()
+
+    @property
+    def needs_rescoring(self) -> bool:
+        return self.db.setting("answers") not in (None, self._answers)
+
+    def _rescore(self) -> None:
+        for entry in self.db.all("SELECT id, file_name FROM entries"):
+            predicted = self._read(self.upload(entry["id"]), entry["file_name"])
+            self._store_scores(entry["id"], predicted, self._score(predicted, "public"))
+        self.db.set("answers", self._answers)
 
     def _read(self, content: bytes, name: str) -> np.ndarray:
         table = parse_table(content, name, [self.spec.id, self.spec.target], self.upload_limit)
@@ -153,7 +165,6 @@ class Event:
             ]
             self.db.all("INSERT INTO contents VALUES (?, '', '', ?)", entry, upload)
             self._store_scores(entry, predicted, report)
-            # Another process may have rescored with corrected answers that this one has not read.
             self.db.set("answers", self._answers)
         return entry, report
 
@@ -179,6 +190,7 @@ class Event:
         """A ranking score turned so that more is better."""
         if value is None or value != value:
             return -np.inf
+        value = significant(value, 13)  # so that rounding errors break no tie
         return -value if self.spec.metric in LOWER_IS_BETTER else value
 
     def final_entry(self, team: Team, entries: list[Any]) -> Any:

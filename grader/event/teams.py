@@ -41,14 +41,25 @@ def split_members(cells: list[str]) -> list[list[str]]:
     return [[" ".join(name.split()) for name in re.split(separator, cell) if name.strip()] for cell in cells]
 
 
+def _people(table: Table) -> list[list[list[str]]]:
+    """For each column that names people, the people in each row."""
+
+    def titled(pattern: str) -> list[list[str]]:
+        pairs = zip(table.header, table.columns, strict=True)
+        return [cells for title, cells in pairs if re.fullmatch(pattern, fold(title))]
+
+    if lists := titled("(team|group)?(members|students|participants)|names"):
+        return [split_members(cells) for cells in lists]
+    parts = titled("(first|given|fore)name") + titled("(last|family|sur)name")
+    joined = [[" ".join(words).strip() for words in zip(*parts, strict=True)]] if len(parts) == 2 else []
+    singles = titled(r"(team)?(member|student|participant)(name)?\d*") or joined or titled("(full)?name")
+    return [[[cell] * bool(cell) for cell in cells] for cells in singles]
+
+
 def read_roster(table: Table) -> Roster:
     """One row per team or one per student. Rows whose team differs only in case are one team."""
     names = table.require("team")
-    people = [
-        split_members(cells) if fold(title) == "members" else [[cell] * bool(cell) for cell in cells]
-        for title, cells in zip(table.header, table.columns, strict=True)
-        if re.fullmatch(r"members|(member|student)\d*|name", fold(title))
-    ]
+    people = _people(table)
     if nameless := [row for row, name in zip(table.rows, names, strict=True) if not name]:
         raise Refusal(
             f"{table.name}: no team in row {listing(nameless)}. Name it in every row, and unmerge cells."
@@ -93,24 +104,20 @@ class Teams:
     def with_token_hash(self, hashed: str | None) -> Team | None:
         return next(iter(self._where("token_hash = ?", hashed)), None)
 
-    def register(self, roster: Roster) -> dict[str, str]:
-        """Returns the tokens of the new teams. A known team keeps its token, and takes any members listed."""
+    def register(self, roster: Roster, reset_members: bool = False) -> dict[str, str]:
+        """Returns the tokens of the new teams. A known team keeps its token, and gains the members listed."""
         tokens = {}
         with self._db.transaction():
             for name, members in roster.items():
                 name = clean_name(name)
-                if not self._where("name_key = ? AND NOT baseline", name.casefold()):
+                if not (known := self._where("name_key = ? AND NOT baseline", name.casefold())):
                     self._db.all(
                         "INSERT INTO teams (name, name_key, baseline) VALUES (?, ?, 0)", name, name.casefold()
                     )
                     tokens[name] = self.replace_token(name)
-                if members:
-                    listed = json.dumps(list(dict.fromkeys(members)))
-                    self._db.all(
-                        "UPDATE teams SET members = ? WHERE name_key = ? AND NOT baseline",
-                        listed,
-                        name.casefold(),
-                    )
+                kept = known[0].members if known and not reset_members else []
+                update = "UPDATE teams SET members = ? WHERE name_key = ? AND NOT baseline"
+                self._db.all(update, json.dumps(list(dict.fromkeys(kept + members))), name.casefold())
         return tokens
 
     def replace_token(self, name: str) -> str:

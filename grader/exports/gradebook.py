@@ -3,6 +3,7 @@
 from typing import Any
 
 from grader.event.board import Board
+from grader.score import significant
 
 
 def event_gradebook(board: Board) -> list[list[Any]]:
@@ -19,7 +20,7 @@ def event_gradebook(board: Board) -> list[list[Any]]:
         cells: list[Any] = [0, "", *[""] * len(scores), "no entry"]
         if row := placed.get(team.id):
             by_part = [row.public, row.metrics, row.whole] if standings.closed else [row.metrics]
-            values = [round(metrics[name].value, 6) for metrics in by_part for name in event.spec.titles]
+            values = [significant(metrics[name].value) for metrics in by_part for name in event.spec.titles]
             cells = [row.entries, row.rank, *values, "far above the reference" * (row.entry in suspects)]
         rows += [[student, team.name, event.spec.data, *cells] for student in team.members or [""]]
     return [header, *rows]

@@ -49,9 +49,9 @@ def export_kaggle(event: Event, folder: Path) -> None:
         )
     (folder / "data").mkdir(parents=True)
     (folder / "host").mkdir()
-    train, test = event.task.train, event.task.test
-    for name, table in {"train": train, "test": test}.items():
-        table.set_index(spec.id).to_csv(folder / "data" / f"{name}.csv", lineterminator="\n")
+    for name in ["train.csv", "test.csv"]:  # copied as text, with the id first
+        table = pd.read_csv(event.task.folder / "public" / name, dtype=str, keep_default_na=False)
+        table.set_index(spec.id).to_csv(folder / "data" / name, lineterminator="\n")
     for name in ["sample_submission.csv", "README.md"]:
         (folder / "data" / name).write_bytes((event.task.folder / "public" / name).read_bytes())
     solution.to_csv(folder / "host" / "solution.csv", index=False, lineterminator="\n")

@@ -8,6 +8,7 @@ from typing import Any
 from grader.display import Block, Displayable, Grid, Heading, Origin, Sentences
 from grader.exercises import Outcome
 from grader.report import Report
+from grader.score import significant
 from grader.spec import Spec
 
 
@@ -66,7 +67,7 @@ def gradebook(results: dict[Path, Result], spec: Spec) -> list[list[Any]]:
         student = student_of(file) if slots[slot(file)] == 1 else file.as_posix()
         row = rows.setdefault(student, {"student": student, "data": spec.data, "problems": []})
         if isinstance(result, Report):
-            row |= {metric: round(score.value, 6) for metric, score in result.metrics.items()}
+            row |= {metric: significant(score.value) for metric, score in result.metrics.items()}
         elif isinstance(result, Marks):
             row["right"] = row.get("right", 0) + result.right
             for each in result.outcomes:

@@ -1,6 +1,7 @@
 """Trains and asks a student's model file in a child process that is handed only the public files."""
 
 import os
+import re
 import runpy
 import shutil
 import sys
@@ -47,8 +48,11 @@ def _predict(path: str, task: Challenge) -> Any:
         raise Refusal(f"make_model() returned the class itself. Add brackets: {model.__name__}().")
     if not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise Refusal(f"make_model() returned a {type(model).__name__}, which has no fit() and predict().")
+    targets = train[task.spec.target]
+    if task.spec.classes and all(re.fullmatch(r"0|-?[1-9]\d{0,8}", name) for name in task.spec.classes):
+        targets = targets.astype(int)  # as pandas would have read them
     try:
-        return _fit_and_predict(model, train[features], train[task.spec.target], test[features]).tolist()
+        return _fit_and_predict(model, train[features], targets, test[features]).tolist()
     except Exception as error:
         if left_out := [name for name in task.features if name not in features and repr(name) in str(error)]:
             raise Refusal(f"it uses {listing(left_out)}. List the columns it needs in FEATURES.") from error

@@ -135,17 +135,19 @@ def test_an_unclear_deadline_is_refused(text):
 
 
 def test_a_time_series_is_divided_in_whole_blocks_and_ranked_upwards(tmp_path):
-    event = Event(make_challenge(tmp_path, {f"h{row}": row / 2 for row in range(200)}, block=10).folder)
+    event = Event(
+        make_challenge(tmp_path, {f"h{row}": row / 2 * 1e-21 for row in range(200)}, block=10).folder
+    )
     assert sorted(event.is_public.reshape(20, 10).sum(1)) == [0] * 10 + [10] * 10
     event.teams.register({"far": [], "near": []})
     for team, error in zip(event.teams.all(), [3, 1], strict=True):
-        rows = "".join(f"h{row},{row / 2 + error}\n" for row in range(200))
+        rows = "".join(f"h{row},{(row / 2 + error) * 1e-21}\n" for row in range(200))
         event.submit(team, f"id,label\n{rows}".encode(), "p.csv")
     client = create_app(event).test_client()
     assert [
         (r["team"], r["metrics"]["rmse"]["value"]) for r in client.get("/api/leaderboard").json["rows"]
     ] == [
-        ("near", 1),
-        ("far", 3),
+        ("near", pytest.approx(1e-21, abs=0)),
+        ("far", pytest.approx(3e-21, abs=0)),
     ]
     assert "RMSE" in client.get("/").text

@@ -18,6 +18,8 @@ from grader.event.teams import ROSTER_COLUMNS, read_roster
         'team,members\nÉchos,"Ünal, A.; Li, B."\n007,\n',
         'Class list\n\n Team ;Members\nÉchos;"Ünal, A.\nLi, B."\n007;\n;\n',
         'name,team\n"Ünal, A.",Échos\n"Li, B.",échos \n,007\n',
+        'Team,Name,Team members\nÉchos,nickname,"Ünal, A.; Li, B."\n007,,\n',
+        'team,First name,Last name\nÉchos,"Ünal,",A.\nÉchos,"Li,",B.\n007,,\n',
         "team\tMember 1\tMember 2\nÉchos\tÜnal, A.\tLi, B.\n007\n",
     ],
 )
@@ -123,14 +125,22 @@ def test_names_stay_text_in_pages(web, entry, event):
         assert "<img" not in page and "&lt;img" in page
 
 
-def test_a_corrected_answer_rescores_every_upload(web, entry, event):
+def test_a_corrected_answer_rescores_every_upload_at_the_next_start(glitchlab, web, entry, event):
     web.upload("A", entry(15))
     (event.task.folder / "private/solution.csv").write_bytes(entry(15))
+    assert glitchlab("teams", event.task.folder, "--add", "D").status == 0
+    assert "Restart" in glitchlab("export", event.task.folder, "--to", "gradebook").err
+    assert event.entries(event.teams.all()[0])[0]["public_score"] < 1
     reopened = Event(event.task.folder)
     assert reopened.entries(reopened.teams.all()[0])[0]["public_score"] == 1
     assert (reopened.is_public == event.is_public).all() and reopened.upload(1) == entry(15)
-    web.upload("B", entry(15))  # to the server that still runs on the old answers
-    assert Event(event.task.folder).entries(event.teams.all()[1])[0]["public_score"] == 1
+
+
+def test_a_late_joiner_is_added_to_the_members(event):
+    event.teams.register({"a": ["two", "three"]})
+    assert event.teams.all()[0].members == ["one", "two", "three"]
+    event.teams.register({"a": ["two"]}, reset_members=True)
+    assert event.teams.all()[0].members == ["two"]
 
 
 def test_a_backup_opens_whole(glitchlab, web, entry, event):

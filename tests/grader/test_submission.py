@@ -66,6 +66,7 @@ AS_SAVED = {
     "repeated row": CLEAN + "007,Koi_Fish\n",
     "float id": CLEAN.replace("12,", "12.0,"),
     "xlsx": workbook([["notes"]], SHEET),
+    "xlsx with a codebook": workbook([["column", "see also"], ["id", "label"]], SHEET),
 }
 
 
@@ -145,6 +146,8 @@ def test_limits(monkeypatch):
         ("id;label\na;1.286\nb;0.125", [1.286, 0.125]),
         ("id,label\na,1,5\nb,2", "row 2 has 3 cells"),
         ("id;label\na;1,5\nb;2.5", "written like the others"),
+        ("id,row\na,1\nb,2", "no column is called label"),
+        ("id,y_pred\na,1\nb,2", [1, 2]),
         ("id,label\na,1 nT\nb,2", '"1 nT" in row 2'),
         ("id,label\na,nan\nb,1e200", "2 values are not a finite number"),
     ],

@@ -64,6 +64,17 @@ def test_a_bare_xgboost_model_is_given_codes(glitchlab, tmp_path):
     assert json.loads(result.out)["metrics"]["f1_micro"]["value"] > 0.75
 
 
+def test_whole_number_classes_reach_a_model_as_integers(glitchlab, tmp_path):
+    task = make_challenge(tmp_path / "task", {"p": "0", "q": "1"})
+    path = model(tmp_path / "m.py", "self.y = y == 1", "self.y.astype(int)")
+    assert (
+        json.loads(glitchlab("run", path, "--challenge", task.folder, "--json").out)["metrics"]["error_rate"][
+            "value"
+        ]
+        == 0
+    )
+
+
 def test_text_columns_come_only_on_request(glitchlab, tmp_path):
     numeric = model(tmp_path / "n.py", "assert X.shape[1] == 6", "['Blip'] * len(X)")
     assert glitchlab("run", numeric, "--challenge", "glitches-sim").status == 0
@@ -148,6 +159,8 @@ def test_a_folder_gives_a_gradebook(run, tmp_path):
     folder = tmp_path / "in"
     model(folder / "team 1/model.py")
     notebook(folder / "team 1/a.ipynb", "exercises.out_of_bag_share.check(lambda n: (1 - 1 / n) ** n)")
+    (folder / "team 1/helper.py").write_text("x = 1")
+    (folder / "team 1/starter_model.py").write_bytes((paths.NOTEBOOKS / "starter_model.py").read_bytes())
     (folder / "team 1/output.csv").write_text("id,label")
     model(folder / "=1+1.py", fit="raise ValueError('oops')")
     (folder / "007.ipynb").write_text("{")

@@ -71,6 +71,11 @@ def test_a_split_by_time(new, table):
         ({"key": [f"e{n}" for n in range(300)]}, ["--id", "key"], "in place of --id"),
         ({"number": range(1, 301)}, [], "--drop 'number'"),
         ({"code": np.repeat([2, 0, 1], 100)}, [], "target kind in another form"),
+        ({"number": [f"S{n + n // 9:04}" for n in range(300)]}, [], "--drop 'number'"),
+        ({"code": ["", *np.repeat(list("xyz"), 100)[1:]]}, [], "target kind in another form"),
+        ({"kind": ["#N/A", *"ab" * 149, "a"]}, [], "error value in row 2"),
+        ({"site": ["EU"] * 299 + ["Total"]}, [], "summary row"),
+        ({"when": ["01.2020", "12.2019"] * 150}, ["--time", "when"], "year first"),
         ({"key": "same"}, ["--id", "key"], "repeats same"),
         ({"kind": ["", *"ab" * 149, "a"]}, [], "empty in row 2"),
         ({"kind": ["Muon", "muon", "pion"] * 100}, [], "differ only in case"),
@@ -98,6 +103,13 @@ def test_built_in_models_run_on_an_own_table(new, glitchlab, table, model, targe
     task = new(table, "--target", target)
     result = json.loads(glitchlab("run", model, "--challenge", task.folder, "--json").out)
     assert result["metrics"][metric]["value"] > 0.85
+
+
+def test_a_note_in_one_row_and_a_note_above_the_table(new, glitchlab, table, tmp_path):
+    text = table.assign(note=["checked", *[""] * 299]).to_csv(index=False)
+    (tmp_path / "noted.csv").write_text("Target,kind\n" + text)
+    assert glitchlab("new", tmp_path / "e", "--from", tmp_path / "noted.csv", "--target", "kind").status == 0
+    assert glitchlab("run", "random-forest", "--challenge", tmp_path / "e").status == 0
 
 
 def test_a_built_in_with_another_seed(glitchlab, tmp_path):

@@ -34,7 +34,7 @@ class Response(Component):
     ) -> None:
         self.declination = ascending(declination, "The declinations", -90)
         self.bins, self.data = tuple(map(str, bins)), data
-        energy, acceptance = ascending(energy, "The energies", 1e-9), numbers(acceptance, "acceptance", 0)
+        energy, acceptance = ascending(energy, "energy", 1e-9), numbers(acceptance, "acceptance", 0)
         self.psf_share = numbers(psf_share, "psf_share", 0, 1)
         self.psf_variance = numbers(psf_variance, "psf_variance", 1e-6)
         table = (len(self.declination), len(self.bins))

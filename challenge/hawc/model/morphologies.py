@@ -100,7 +100,7 @@ class TableShape(Image):
 
     def __init__(self, values: ArrayLike, cell: float, energy: ArrayLike | None = None) -> None:
         self.values, self.cell = numbers(values, "The picture", 0), positive(cell, "cell")
-        self.energy = None if energy is None else ascending(energy, "The energies", 1e-9)
+        self.energy = None if energy is None else ascending(energy, "energy", 1e-9)
         depth = () if self.energy is None else self.energy.shape
         if self.values.ndim < 2 or self.values.shape[2:] != depth:
             wanted = ", ".join(["north", "east", *map(str, depth)])

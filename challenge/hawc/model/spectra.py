@@ -66,7 +66,7 @@ class TableSpectrum(Spectrum):
 
     def __init__(self, energy: ArrayLike, flux: ArrayLike, K: Value = 1) -> None:
         super().__init__(K, unit="")
-        self.energy, self.flux = ascending(energy, "The energies", 1e-9), numbers(flux, "The flux", 0)
+        self.energy, self.flux = ascending(energy, "energy", 1e-9), numbers(flux, "The flux", 0)
         if self.flux.shape != self.energy.shape:
             raise Refusal(f"The table has {self.energy.size} energies and {self.flux.size} fluxes.")
 
