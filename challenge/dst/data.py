@@ -1,0 +1,65 @@
+"""Loads the storm challenge, or the years of solar wind and ground data behind it."""
+
+from collections.abc import Iterable
+from numbers import Integral
+
+import pandas as pd
+
+from challenge import registry
+from challenge.builtin import open_challenge
+from challenge.dst.files import read_omni, read_wdc
+from challenge.dst.ground import delta_h, local_time
+from challenge.dst.simulator import simulate_h, simulate_omni
+from challenge.origin import Choice, choose
+from grader.errors import Refusal, listing
+from grader.folder import Challenge
+
+TRAINING_YEARS = (2000, 2001, 2003)
+TEST_YEARS = (2004, 2015)
+STATION_YEARS = (2000, 2001, 2003, 2004)
+
+
+def load(data: Choice = "real") -> Challenge:
+    """The challenge, with `.train`, `.test` and `.grade()`."""
+    return choose(data, lambda: open_challenge("dst"), lambda: open_challenge("dst-sim"))
+
+
+def load_omni(years: int | Iterable[int] = TRAINING_YEARS, data: Choice = "real") -> pd.DataFrame:
+    """Hourly solar wind and Dst, as `read_omni` gives them."""
+    wanted = _among(years, TRAINING_YEARS + TEST_YEARS)
+    return choose(data, lambda: read_years(wanted), lambda: simulate_years(wanted))
+
+
+def load_station(years: int | Iterable[int] = STATION_YEARS, data: Choice = "real") -> pd.DataFrame:
+    """`load_omni`'s table, with San Juan's `h`, `delta_h` and `local_time`."""
+    wanted = _among(years, STATION_YEARS)
+
+    def real() -> pd.DataFrame:
+        files = [registry.fetch("san-juan", containing=str(year))[0] for year in wanted]
+        return read_years(wanted).assign(h=pd.concat(map(read_wdc, files)))
+
+    def simulated() -> pd.DataFrame:
+        return simulate_years(wanted).assign(h=lambda table: simulate_h(table["dst"]))
+
+    table = choose(data, real, simulated)
+    return table.assign(delta_h=delta_h(table["h"], table["dst"]), local_time=local_time(table.index))
+
+
+def read_years(years: Iterable[int]) -> pd.DataFrame:
+    table = pd.concat([read_omni(registry.fetch("omni", containing=str(year))[0]) for year in years])
+    table.attrs["data"] = "real"
+    return table
+
+
+def simulate_years(years: Iterable[int], seed: int = 7) -> pd.DataFrame:
+    return pd.concat([simulate_omni(year, seed) for year in years])
+
+
+def _among(years: int | Iterable[int], known: tuple[int, ...]) -> list[int]:
+    wanted = set(years) if isinstance(years, Iterable) and not isinstance(years, str) else {years}
+    if not wanted or not all(isinstance(year, Integral) and year in known for year in wanted):
+        raise Refusal(
+            f"Asked for {listing(map(repr, wanted), 9) or 'no year'}, but the kit has {listing(known, 9)}. "
+            "Read another year's file with `read_omni` or `read_wdc`."
+        )
+    return [year for year in known if year in wanted]

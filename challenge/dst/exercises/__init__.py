@@ -1,0 +1,1 @@
+"""The checks of the magnetic storm lessons, one module per lesson."""
