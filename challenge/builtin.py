@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from challenge import paths
+from challenge.registry import Unavailable
 from grader.errors import Refusal, listing
 
 if TYPE_CHECKING:
@@ -42,6 +43,9 @@ def open_challenge(name_or_folder: str | Path = "glitches") -> Challenge:
     if not folder.is_dir():
         try:
             pkgutil.resolve_name(BUILTIN[name].builder)(folder)
+        except Unavailable as reason:
+            advice = f"To use the simulated stand-in, give --challenge {name}-sim."
+            raise Unavailable(reason.args[0], advice) from reason
         except (Refusal, OSError):
             if not folder.is_dir():  # otherwise another process made it first
                 raise

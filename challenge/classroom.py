@@ -51,7 +51,7 @@ def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
     from ipywidgets import Image, VBox
 
     def show(draw: Callable[..., object]) -> None:
-        picture = Image(format="png", layout={"align_self": "flex-start", "max_width": "100%"})
+        picture = Image(format="png", layout={"align_self": "flex-start", "max_width": "98%"})
 
         def redraw(_: object = None) -> None:
             with plt.ioff():

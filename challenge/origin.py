@@ -31,7 +31,7 @@ def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loa
         except Unavailable as reason:
             if data == "real":
                 raise
-            _banner(str(reason))
+            _banner(reason.args[0])
     classroom.mark_figures("simulated")
     return simulated()
 

@@ -188,6 +188,7 @@ def show(labels, title, ax):
     points = arcs.assign(group=labels).sort_values("group")
     sns.scatterplot(points, x="amplitude", y="phase_beating", hue="group", style="group", ax=ax)
     ax.set(title=title, xlabel="amplitude (scaled)", ylabel="phase beating (scaled)")
+    sns.move_legend(ax, "upper center", bbox_to_anchor=(0.5, -0.22), ncols=3, title=None, frameon=False)
 
 
 # %%

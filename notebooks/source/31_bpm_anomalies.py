@@ -263,13 +263,14 @@ train[[*task.features, "label"]].head(3)
 my_classifier = RandomForestClassifier(random_state=0).fit(train[task.features], train["label"])
 # END SOLUTION
 
-exercises.my_classifier.check(my_classifier, validation)
+exercises.my_classifier.check(my_classifier, train, validation)
 
 # %% [markdown]
-# Now grade on the test rings, once. Until you have done the exercise, this hands in the baseline.
+# Now grade on the test rings, once. Until your answer is right, this hands in the baseline.
 
 # %%
-final = baseline if my_classifier is ... else my_classifier
+passed = exercises.my_classifier.check(my_classifier, train, validation).status == "right"
+final = my_classifier if passed else baseline
 submission = task.test[["id"]].assign(label=final.predict(task.test[final.feature_names_in_]))
 submission.to_csv("bpm_faults.csv", index=False)
 task.grade("bpm_faults.csv")

@@ -61,7 +61,7 @@ def test_files_of_the_same_name_are_both_graded(glitchlab, task, tmp_path):
 def test_grade_never_turns_to_the_stand_in(glitchlab, tmp_path):
     run = glitchlab("grade", hand_in(tmp_path / "p.csv", 0))
     assert (run.status, run.out) == (1, "")
-    assert "glitchlab data fetch glitches" in run.err
+    assert "glitchlab data fetch glitches" in run.err and "--challenge glitches-sim" in run.err
 
 
 def test_nothing_heavy_is_imported_until_it_is_needed(task, tmp_path):

@@ -58,8 +58,11 @@ def test_bpm_anomalies():
             {"kick": lambda a, b: a**2 / b - 1, "square": lambda a, b: a / b**0.5 / np.mean(a / b**0.5) - 1},
         ),
         "my_classifier": (
-            (tree(task.features), validation),
-            {"Add more": (tree(["amplitude"]), validation), "Fit": (DecisionTreeClassifier(), validation)},
+            (tree(task.features), train, validation),
+            {
+                "Add more": (tree(["amplitude"]), train, validation),
+                "Fit": (DecisionTreeClassifier(), train, validation),
+            },
         ),
     }
     assert_checks(bpm_anomalies, cases)

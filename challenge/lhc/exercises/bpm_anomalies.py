@@ -51,12 +51,15 @@ def beating(answer: Callable[..., Any]) -> str:
 @exercise(
     hint="Make a classifier, and call `.fit(train[columns], train['label'])` with columns of your choice."
 )
-def my_classifier(answer: Any, validation: pd.DataFrame) -> str:
+def my_classifier(answer: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str:
+    from sklearn.base import clone
     from sklearn.metrics import f1_score
 
     require(hasattr(answer, "feature_names_in_"), "Fit a scikit-learn classifier on columns of `train`.")
     require(set(answer.classes_) == {"faulty", "good"}, 'Its target should be the column "label".')
-    predicted = answer.predict(validation[answer.feature_names_in_])
+    # Fitted again, so that an answer that has seen the validation rings gains nothing.
+    columns = answer.feature_names_in_
+    predicted = clone(answer).fit(train[columns], train["label"]).predict(validation[columns])
     score = f1_score(validation["label"], predicted, average="macro")
     require(score >= 0.93, f"Its macro F1 is {score:.3f}. Which faults can its columns not show? Add more.")
     return f"Its macro F1 on the validation rings is {score:.3f}. Run the next cell to grade it."
