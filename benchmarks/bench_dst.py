@@ -1,6 +1,6 @@
 """Storm filters against statsmodels, the network against SciPy, and the reference models' errors."""
 
-import contextlib
+import time
 from functools import partial
 
 import numpy as np
@@ -38,37 +38,33 @@ def bench_filter(omni: pd.DataFrame) -> None:
     report(f"{len(table):,} hours: run it freely", seconds(lambda: model.run(table), 31))
 
 
-class Reached(Exception):
-    """Stops SciPy."""
-
-
 def bench_network(omni: pd.DataFrame, seed: int) -> None:
-    """From the same weights to the same error: 1% above the one at which `Network` stops by default."""
+    """From the same weights to the same error: 1% above the worse of the two at which they end."""
     inputs = dst.lagged(omni, {"dst": [0, 1], "vbs": [0], "pressure": [0, 1]}).dropna()
     y = inputs.pop("dst(t)")
-    network = dst.Network(8, starts=1, held_out=0, random_state=seed).fit(inputs, y)
-    error = 1.01 * network.curve_[-1]
-    network.set_params(max_iter=int(np.argmax(network.curve_ <= error)))
-    x, goal = np.vstack([scale(inputs).T, np.ones(len(y))]), scale(y)
-    start, enough = np.random.RandomState(seed).normal(0, 0.3 / np.sqrt(5), 49), error / y.std(ddof=0)
+    network = dst.Network(8, starts=1, held_out=0, random_state=seed)
+    curve = network.fit(inputs, y).curve_
+    x, goal, unit = np.vstack([scale(inputs).T, np.ones(len(y))]), scale(y), y.std(ddof=0)
+    start, trace = np.random.RandomState(seed).normal(0, 0.3 / np.sqrt(5), 49), []
 
     def errors(weights: np.ndarray) -> np.ndarray:
         found = training.forward(weights, x)[0] - goal
-        if np.mean(found**2) <= enough**2:
-            raise Reached
+        trace.append((time.perf_counter(), unit * np.sqrt(np.mean(found**2))))
         return found
 
     def slopes(weights: np.ndarray) -> np.ndarray:
         return training.jacobian(weights, x, training.forward(weights, x)[1]).T
 
-    def with_scipy(method: str) -> None:
-        with contextlib.suppress(Reached):
-            least_squares(errors, start, slopes, method=method, x_scale=1.0, max_nfev=150)
-            print(f"SciPy's {method} had not reached that error after 150 evaluations.")
-
-    peer = min(seconds(partial(with_scipy, method), 1) for method in ("lm", "trf"))
-    what = f"{len(y):,} hours: 4-8-1 network to {error:.2f} nT, start {seed}"
-    report(what, seconds(lambda: network.fit(inputs, y), 3), peer)
+    for x_scale in ("jac", 1.0):
+        trace.clear()
+        least_squares(errors, start, slopes, method="lm", x_scale=x_scale, max_nfev=80)
+        times, reached = np.array(trace).T
+        error = 1.01 * max(curve[-1], reached.min())
+        network.set_params(max_iter=int(np.argmax(curve <= error)))
+        what = f"{len(y):,} hours: network to {error:.2f} nT, start {seed}, x_scale {x_scale}"
+        report(
+            what, seconds(lambda: network.fit(inputs, y), 3), times[np.argmax(reached <= error)] - times[0]
+        )
 
 
 def bench_models(train: pd.DataFrame, test: pd.DataFrame) -> None:

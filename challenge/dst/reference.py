@@ -58,7 +58,7 @@ class _Stages(RegressorMixin, BaseEstimator):
     def _fit_stages(self, linear: np.ndarray, bent: np.ndarray, target: np.ndarray) -> None:
         """The linear stage carries a storm beyond those seen in training, where trees and networks cannot."""
         self.linear_scaler_ = StandardScaler().fit(linear)
-        self.linear_ = Ridge(30).fit(self.linear_scaler_.transform(linear), target)
+        self.linear_ = Ridge(5).fit(self.linear_scaler_.transform(linear), target)
         first = self.linear_.predict(self.linear_scaler_.transform(linear))
         self.scaler_ = StandardScaler().fit(np.column_stack([bent, first]))
         self.unit_ = float(np.std(target - first)) or 1.0

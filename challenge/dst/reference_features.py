@@ -120,6 +120,8 @@ class Wind:
         clock = [wave(angle) for angle in (2 * self.season, self.day) for wave in (np.sin, np.cos)]
         shared = [drive, self.tilt, *clock, *_averages([weak], (1, 3, 9, 27, 81))]
         linear = _averages([drive, root], (1, 3, 9, 27, 81)) + _averages([*plasma, w["sigma_bz"]], (1, 4, 16))
+        linear += [np.sqrt(ring), np.log1p(ring), *_averages([np.sqrt(ring)], (30, 150))]
+        linear += _averages([w["by"] * wave(self.season) for wave in (np.sin, np.cos)], (2, 12, 60))
         bent = _averages([*plasma, root], (0.3, 2, 12)) + _averages([w["by"], w["sigma_bz"]], (2,))
         return physical + shared + linear, physical[:4] + physical[-2:] + shared + bent
 

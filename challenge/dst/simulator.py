@@ -21,7 +21,7 @@ def asymmetry(hour: np.ndarray) -> np.ndarray:
 
 
 def simulate_omni(year: int = 2003, seed: int = 7) -> pd.DataFrame:
-    """One year shaped like `read_omni`'s, with storms and gaps. Each year and seed is another draw."""
+    """One year shaped like `read_omni`'s, with storms and, between them, gaps. Years and seeds differ."""
     random = np.random.RandomState([seed, year])
     index = pd.date_range(f"{year}", f"{year}-12-31 23:00", freq="h", tz="UTC", unit="s", name="time")
     size = len(index)
@@ -51,7 +51,9 @@ def simulate_omni(year: int = 2003, seed: int = 7) -> pd.DataFrame:
     table["vbs"] = electric_field(table["speed"].to_numpy(), table["bz"].to_numpy())
     ring = integrate(INJECTION * table["vbs"].to_numpy() + random.normal(0, NOISE, size), DECAY_TIME)
     table["dst"] = (ring + COMPRESSION * np.sqrt(table["pressure"]) + OFFSET).round()
-    table.loc[_gaps(random, size), ["temperature", "density", "speed", "pressure", "vbs"]] = np.nan
+    table.loc[_gaps(random, size) & (cloud == 0), ["temperature", "density", "speed", "pressure", "vbs"]] = (
+        np.nan
+    )
     table = table[[*WIND, "dst"]]
     table.attrs["data"] = "simulated"
     return table

@@ -143,36 +143,32 @@ exercises.free_run.check(free_run)
 #
 # Spacecraft drop out. `LinearFilter` first lines each hour up with its past, and only then omits the
 # incomplete equations. It is tempting to draw a line across each gap instead. To see what that does, we
-# make gaps of our own: on three weeks in four, we keep only every fourth hour. Besides Dst we fit an echo,
-# which is VBs delayed by four hours, so that its true response is a single spike.
+# remove every other day ourselves: first from the input, and then from the output.
 
 # %%
-hour = np.arange(len(omni))
-lost = (hour // 168 % 4 > 0) & (hour % 4 > 0)
+lost = np.arange(len(omni)) // 24 % 2 == 1
 treatments = {
     "no extra gaps": lambda series: series,
     "gaps omitted": lambda series: series.mask(lost),
     "gaps interpolated": lambda series: series.mask(lost).interpolate(),
 }
-echo = omni["vbs"].shift(4, freq="h").rename("echo")
 
 # %%
-figure, axes = plt.subplots(1, 3, figsize=(11, 3.5))
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.5))
+fits = {}
 for (name, treat), style in zip(treatments.items(), ["o-", "x:", "^--"], strict=True):
-    for ax, target in zip(axes, [echo, omni["dst"]], strict=False):
-        ax.plot(dst.LinearFilter(ma=12).fit(treat(omni["vbs"]), target).coef_[:9], style, label=name)
-    axes[2].plot([1, 2, 3], dst.LinearFilter(ar=3).fit(omni["vbs"], treat(omni["dst"])).coef_[:3], style)
-axes[0].set(title="echo, gaps in VBs", xlabel="lag (hours)", ylabel="MA coefficient")
-axes[1].set(title="Dst, gaps in VBs", xlabel="lag (hours)", ylabel="MA coefficient (nT per mV/m)")
-axes[2].set(title="Dst, gaps in Dst", xlabel="lag (hours)", ylabel="AR coefficient", xticks=[1, 2, 3])
-figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    left.plot(dst.LinearFilter(ma=12).fit(treat(omni["vbs"]), omni["dst"]).coef_[:8], style)
+    fits[name] = dst.LinearFilter(ar=3).fit(omni["vbs"], treat(omni["dst"])).coefficients_.drop("constant")
+left.set(title="gaps in VBs", xlabel="lag (hours)", ylabel="MA coefficient (nT per mV/m)")
+left.legend(treatments)
+pd.DataFrame(fits).plot.bar(ax=right, rot=0, title="gaps in Dst", ylabel="coefficient")
 plt.show()
 
 # %% [markdown]
-# Omitting costs three quarters of the rows, so the coefficients are noisier. Interpolating biases them,
-# however much data there is. On the left, the spike is smeared over its neighbours. In the middle, the
-# response is already broad, so mainly its sharp onset suffers. On the right, the filter has learned our
-# ruler: on a straight line $y(t) = 2y(t-1) - y(t-2)$, and the AR coefficients are pulled towards those values.
+# Omitting costs rows, so the coefficients are noisier, but they scatter about the truth. Interpolating biases
+# them, however much data there is. On the left, the response is smeared: it starts more gently and is too
+# weak. On the right, the filter has learned our ruler. A straight line obeys $y(t) = 2y(t-1) - y(t-2)$
+# whatever the wind does, so the first AR coefficient grows, and VBs loses much of its effect.
 #
 # **Exercise.** After `dropna()`, the row above is not always an hour ago. Write `hour_before(series)`: for
 # each timestamp of `series`, its value one hour earlier, or NaN if that hour is not there.
@@ -206,8 +202,9 @@ plt.show()
 print(f"b0 runs from {b0.min():.2f} to {b0.max():.2f}. It is {b0[5]:.2f} at 5 h, and {b0[18]:.2f} at 18 h.")
 
 # %% [markdown]
-# A storm is much deeper at dusk than at dawn. Fresh ions arrive from the night side and drift west, and many
-# leave before they complete a turn. They make a **partial ring current** over the evening sky.
+# A storm is much deeper in the afternoon and at dusk than at dawn. Fresh ions arrive from the night side
+# and drift west, and many leave before they complete a turn. They make a **partial ring current** over the
+# evening sky.
 #
 # ## Localising in state and in time
 #

@@ -145,7 +145,8 @@ plt.show()
 # %% [markdown]
 # Where they are solid, the trajectories are close to straight lines, as for the leaky bucket
 # $\Delta \mathrm{Dst} = q\,\mathrm{VBs} - \mathrm{Dst}/\tau$. The slope gives $\tau$, and more VBs shifts the
-# line down. Where a line crosses zero, injection balances loss, and a storm stops deepening. Any bend in a
+# line down. Where a line crosses zero, injection balances loss, and a storm stops deepening. The real
+# lines also steepen as VBs grows, which is the faster decay that the localised filter found. Any bend in a
 # dotted part may be physics, or may be a $\tanh$ running out: the data cannot say.
 #
 # **Exercise.** Write `read_trajectory(states, changes)`. Fit a line to one trajectory, and return the time

@@ -92,8 +92,8 @@ validated["averages"] = pd.Series(ridge.predict(memories(validation)), validatio
 scores(validated)
 
 # %% [markdown]
-# On real storms this beats every single bucket, because the real recovery has more than one time scale. On
-# simulated ones the ARMA filter is already the true equation, and the best that others can do is to match it.
+# Over all real hours this beats every single bucket, because the real recovery has more than one time scale.
+# On simulated data the ARMA filter is already the true equation, and the best that others can do is match it.
 #
 # Every feature must be **causal**: built from this hour and earlier ones. A centred window or an
 # interpolation reads the future, and earns a score that no working service could match.
@@ -183,7 +183,8 @@ plt.show()
 
 # %% [markdown]
 # This is the deepest storm of the validation year. The models agree on when it begins. They differ in its
-# depth, and in the recovery, where Burton's short decay time lets go too soon.
+# depth, and in the recovery, where Burton's short decay time lets go too soon. A network's $\tanh$ units
+# saturate, so it tends to fall short of the greatest storms.
 #
 # ## A true forecast
 #
@@ -199,7 +200,7 @@ forecasts = {
 scores(forecasts)
 
 # %% [markdown]
-# Persistence knows no physics, and its error is still smaller than any above. So these numbers cannot be
+# Persistence knows no physics, yet over all hours it beats every model above. So these numbers cannot be
 # compared with the challenge's, and a forecast means little until it is set beside persistence.
 #
 # **Exercise.** Write `skill(measured, forecast)` for two arrays of consecutive hours: one minus the ratio of
@@ -236,7 +237,7 @@ task.rank({"yours": "storm_challenge.csv", **entries})
 # The intervals resample blocks of 27 days, one turn of the Sun, because an error in one hour is much like
 # that in the next. The storm hours belong to a handful of storms, so their interval is far wider.
 #
-# **To discuss.** The wind takes under an hour to get from the spacecraft to the Earth. What would you have to
+# **To discuss.** The wind takes about an hour to get from the spacecraft to the Earth. What would you have to
 # measure to warn of a storm a day ahead?
 #
 # ## Recap
