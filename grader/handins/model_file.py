@@ -39,7 +39,7 @@ def _predict(path: str, task: Challenge) -> Any:
     names = runpy.run_path(path, run_name="model")
     if not callable(names.get("make_model")):
         raise Refusal("it defines no make_model(). See starter_model.py among the lessons.")
-    train, test = task.train, task.test
+    train, test = (table.set_index(task.spec.id) for table in (task.train, task.test))
     features = list(names.get("FEATURES", train[task.features].select_dtypes(["number", "bool"]).columns))
     if unknown := [name for name in features if name not in task.features]:
         raise Refusal(f"FEATURES names {listing(unknown)}, but the features are {listing(task.features, 9)}.")

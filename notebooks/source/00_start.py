@@ -43,6 +43,11 @@ glitches.load("auto")
 # |---|---|---|
 # | LIGO noise | [20 From strain to band power](20_band_power.ipynb) | 45 |
 # | | [21 Overfitting with thousands of channels](21_noise_hunting.ipynb) | 60 |
+# | LHC beam monitors | [30 Finding faulty beam position monitors](30_faulty_bpms.ipynb) | 45 |
+# | | [31 Anomaly detection for beam optics](31_bpm_anomalies.ipynb) | 45 |
+# | Magnetic storms | [40 Linear filters and the ring current](40_linear_filters.ipynb) | 50 |
+# | | [41 Opening a network's black box](41_storm_networks.ipynb) | 50 |
+# | | [42 The storm challenge](42_storm_challenge.ipynb) | 50 |
 # | HAWC gamma rays | [50 Counting photons](50_counting_photons.ipynb) | 45 |
 # | | [51 Model building](51_model_building.ipynb) | 45 |
 #

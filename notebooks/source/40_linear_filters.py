@@ -8,7 +8,7 @@
 # After this lesson you can fit a filter to a time series, read it as a differential equation, deal with
 # gaps, and let its coefficients vary from place to place.
 #
-# *About 50 minutes. Builds on least squares, from "Overfitting with thousands of channels".*
+# *About 50 minutes. Needs the idea of a least-squares fit, and no earlier lesson.*
 
 # %%
 import matplotlib.pyplot as plt

@@ -68,7 +68,8 @@ scores(validated)
 # An ordinary regressor sees one row at a time, so the row must carry its own past. An **exponential
 # average** of an input is a leaky bucket with a decay time of our choice. Given several, a linear model can
 # mix them into a response with a fast part and a slow tail. In a gap we keep the last value for three hours,
-# and then assume a quiet wind.
+# and then assume a quiet wind. The averages resemble each other, so we fit a **ridge** regression: least
+# squares plus `alpha` times the sum of the squared coefficients, which keeps them from cancelling wildly.
 
 
 # %%
@@ -121,7 +122,8 @@ exercises.recent_peak.check(recent_peak)
 #
 # In Keras that is a `SimpleRNN` layer, followed by a `Dense` one. Rows can no longer be shuffled, since each
 # depends on all before it. We train on unbroken stretches of five days. The units start each stretch knowing
-# nothing, so its first day gets no weight in the loss.
+# nothing, so its first day gets no weight in the loss. A gradient that passes back through so many hours
+# can explode, so `clipnorm` caps its length, and `CosineDecay` shrinks the steps as training goes on.
 
 # %%
 import keras

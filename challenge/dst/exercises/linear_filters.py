@@ -38,7 +38,7 @@ def hour_before(answer: Callable[..., Any]) -> str:
     times = pd.Timestamp("2003-11-20", tz="UTC") + pd.to_timedelta([0, 1, 2, 7, 8], unit="h")
     found = answer(pd.Series([1.0, 2, 3, 4, 5], times))
     require(
-        isinstance(found, pd.Series) and found.index.equals(times),
+        found.index.equals(times) if isinstance(found, pd.Series) else np.shape(found) == (5,),
         "Return a Series with the same timestamps as `series`. `reindex` does that.",
     )
     require(

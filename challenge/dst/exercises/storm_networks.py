@@ -42,7 +42,11 @@ def read_trajectory(answer: Callable[..., Any]) -> str:
     states = np.linspace(-100, 0, 11)
     found = answer(states, -5 - states / 12)
     require(np.shape(found) == (2,), "Return two numbers: the decay time, then the Dst at rest.")
-    require(close(found[0], 12), "The slope is `-1 / tau`, and the decay time comes first.")
+    exact = -1 / np.log(1 - 1 / 12)  # from the AR coefficient, as in the lesson on linear filters
+    require(
+        close(found[0], 12) or close(found[0], exact),
+        "The slope is `-1 / tau`, and the decay time comes first.",
+    )
     require(not close(found[1], -5), "That is the change at Dst = 0. Find the Dst at which the change is 0.")
     require(close(found[1], -60), "Solve `slope * state + intercept = 0` for the state.")
     return (
