@@ -38,7 +38,8 @@ def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loa
 
 def _banner(reason: str) -> None:
     title = "Using SIMULATED data"
-    if "ipykernel" in sys.modules:
+    ipython = sys.modules.get("IPython")
+    if ipython and hasattr(ipython.get_ipython(), "kernel"):
         from IPython.display import display
 
         from grader.exercises import callout
