@@ -179,7 +179,7 @@ def main() -> None:
     quality("Simulated, 6,600 turns", [lhc.simulate(seed=seed) for seed in SEEDS])
     quality("Simulated, 250 turns", [lhc.simulate(250, seed + 100) for seed in SEEDS], **QUICK)
     try:
-        real = lhc.load()
+        real = lhc.load_acquisitions()
     except registry.Unavailable as reason:
         print(f"\nThe real acquisitions are left out. {reason}")
         return

@@ -1,6 +1,7 @@
 """LIGO glitches: 6,667 noise transients of the first observing run, in 22 classes."""
 
 from challenge.glitches.data import FEATURES, load, load_table
+from challenge.glitches.plots import plot_extent
 from challenge.glitches.simulator import simulate
 
-__all__ = ["FEATURES", "load", "load_table", "simulate"]
+__all__ = ["FEATURES", "load", "load_table", "plot_extent", "simulate"]

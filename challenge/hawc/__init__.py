@@ -1,7 +1,7 @@
 """HAWC gamma rays: maximum-likelihood fits of sources to sky maps.
 
 The five parts are those of HAWC's own framework, LiFF: `binned` data, the physics `model`, the `detector`
-response, the `likelihood` and the `minimiser`. Figures are in `challenge.hawc.plots`.
+response, the `likelihood` and the `minimiser`.
 
 >>> crab = PointSource(ra=83.63, dec=22.02, spectrum=LogParabola(pivot=7))
 >>> fit([crab], load_maps("crab"), load_response()).ts
@@ -27,6 +27,7 @@ from challenge.hawc.model.spectra import (
     PowerLaw,
     TableSpectrum,
 )
+from challenge.hawc.plots import plot_radial_profile, plot_residuals, plot_spectrum, plot_ts_map
 from challenge.hawc.simulator import blank_maps, simulate, true_sources
 from challenge.hawc.skymaps import radial_profile, residual_map, ts_map
 
@@ -59,6 +60,10 @@ __all__ = [
     "load_maps",
     "load_response",
     "log_poisson",
+    "plot_radial_profile",
+    "plot_residuals",
+    "plot_spectrum",
+    "plot_ts_map",
     "radial_profile",
     "read_maps",
     "read_response",

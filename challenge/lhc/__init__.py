@@ -2,7 +2,7 @@
 
 from challenge.lhc.acquisition import Acquisition, read_acquisition, read_model
 from challenge.lhc.classical import classical_cleaning, cuts, fourier_noise, svd_peaks
-from challenge.lhc.data import load, load_challenge
+from challenge.lhc.data import load, load_acquisitions
 from challenge.lhc.detectors import (
     autoencoder_faults,
     bad_in_any,
@@ -42,7 +42,7 @@ __all__ = [
     "inject_faults",
     "kmeans_faults",
     "load",
-    "load_challenge",
+    "load_acquisitions",
     "phase_beating",
     "plot_ring",
     "read_acquisition",

@@ -10,7 +10,7 @@ from challenge.origin import Choice, choose
 from grader.folder import Challenge
 
 
-def load(data: Choice = "real") -> list[Acquisition]:
+def load_acquisitions(data: Choice = "real") -> list[Acquisition]:
     """250 turns each, with the driven optics as their model. The stand-in is one ring, kicked three times."""
 
     def real() -> list[Acquisition]:
@@ -21,7 +21,7 @@ def load(data: Choice = "real") -> list[Acquisition]:
     return choose(data, real, lambda: [simulate(turns=250, seed=2024, shot=shot) for shot in range(3)])
 
 
-def load_challenge() -> Challenge:
+def load() -> Challenge:
     """`bpm-faults`. It is always simulated, for no one knows the true faults of a real acquisition."""
     classroom.mark_figures("simulated")
     return open_challenge("bpm-faults")

@@ -108,13 +108,12 @@ exercises.loudest.solution()
 # can skim the lines that only draw a figure.
 
 # %%
-from challenge.glitches.plots import plot_extent
 
 four = ["Blip", "Koi_Fish", "Scattered_Light", "Power_Line"]
 figure, axes = plt.subplots(1, 4, figsize=(10, 3), sharey=True)
 for ax, name in zip(axes, four, strict=True):
     rows = train[train["label"] == name].sort_values("duration")
-    plot_extent(rows.iloc[len(rows) // 2], ax).label_outer()
+    glitches.plot_extent(rows.iloc[len(rows) // 2], ax).label_outer()
 plt.show()
 
 # %% [markdown]

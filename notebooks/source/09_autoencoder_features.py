@@ -170,7 +170,6 @@ plt.show()
 from ipywidgets import FloatSlider
 
 from challenge.classroom import live
-from challenge.glitches.plots import plot_extent
 
 codes = maps["deep autoencoder"]
 ends = np.percentile(codes, [1, 50, 99], axis=0).T
@@ -187,7 +186,7 @@ def decode(code_1, code_2):
     left.plot(*codes.T, ".", color="0.7", markersize=2)
     left.plot(code_1, code_2, "k*", markersize=12)
     left.set(xlabel="code 1", ylabel="code 2")
-    plot_extent(glitch, right)
+    glitches.plot_extent(glitch, right)
 
 
 # %% [markdown]

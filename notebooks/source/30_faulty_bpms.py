@@ -20,7 +20,7 @@ from challenge import lhc, start_lesson
 from challenge.lhc.exercises import faulty_bpms as exercises
 
 start_lesson()
-acquisitions = lhc.load("auto")
+acquisitions = lhc.load_acquisitions("auto")
 turns, model = acquisitions[0].y, acquisitions[0].model
 acquisitions[0]
 

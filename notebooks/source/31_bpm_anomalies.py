@@ -22,7 +22,7 @@ from challenge.lhc.exercises import bpm_anomalies as exercises
 
 start_lesson()
 quiet_tensorflow()
-rings = lhc.load("simulated")
+rings = lhc.load_acquisitions("simulated")
 turns, model, kind = rings[0].x, rings[0].model, rings[0].faults["x"]
 kind.value_counts()
 
@@ -244,7 +244,7 @@ pd.DataFrame(errors).T.round(1)
 # %%
 from sklearn.metrics import f1_score
 
-task = lhc.load_challenge()
+task = lhc.load()
 train, validation = task.train.query("ring < 6"), task.train.query("ring >= 6")
 three = ["tune_offset", "amplitude", "phase_beating"]
 baseline = RandomForestClassifier(random_state=0).fit(train[three], train["label"])

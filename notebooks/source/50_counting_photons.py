@@ -17,7 +17,6 @@ import numpy as np
 from scipy import stats
 
 from challenge import hawc, start_lesson
-from challenge.hawc import plots
 from challenge.hawc.exercises import counting_photons as exercises
 from grader.figures import stamp
 
@@ -187,7 +186,7 @@ exercises.p_value.check(p_value)
 
 # %%
 sky = hawc.ts_map(maps, response)
-plots.plot_ts_map(sky)
+hawc.plot_ts_map(sky)
 plt.show()
 sky.nlargest(1, "ts")
 
@@ -224,8 +223,8 @@ gain = curved.ts - straight.ts
 print(f"curvature gains {gain:.1f} in TS, which is {hawc.significance(gain):.1f} sigma")
 
 energy = np.geomspace(1, 37, 50)
-ax = plots.plot_spectrum(curved.spectrum(energy), "log-parabola")
-plots.plot_spectrum(straight.spectrum(energy), "power law", ax=ax)
+ax = hawc.plot_spectrum(curved.spectrum(energy), "log-parabola")
+hawc.plot_spectrum(straight.spectrum(energy), "power law", ax=ax)
 plt.show()
 
 # %% [markdown]
@@ -235,8 +234,8 @@ plt.show()
 
 # %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4))
-plots.plot_radial_profile(hawc.radial_profile(curved, np.arange(0, 1.6, 0.08)), ax=left)
-plots.plot_residuals(hawc.residual_map(curved), curved.sources, ax=right)
+hawc.plot_radial_profile(hawc.radial_profile(curved, np.arange(0, 1.6, 0.08)), ax=left)
+hawc.plot_residuals(hawc.residual_map(curved), curved.sources, ax=right)
 plt.show()
 
 # %% [markdown]

@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 
 from challenge import hawc, start_lesson
-from challenge.hawc import plots
 from challenge.hawc.exercises import model_building as exercises
 
 start_lesson()
@@ -87,8 +86,8 @@ single = hawc.fit([source("one", 83.6)], blend, response)
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8))
 middle = hawc.DiscRegion(83.63, 22.02, 1.2).pixels(maps.nside)
-plots.plot_ts_map(hawc.ts_map(blend, response).loc[middle], ax=left)
-plots.plot_residuals(hawc.residual_map(single).loc[middle], single.sources, ax=right)
+hawc.plot_ts_map(hawc.ts_map(blend, response).loc[middle], ax=left)
+hawc.plot_residuals(hawc.residual_map(single).loc[middle], single.sources, ax=right)
 plt.show()
 
 # %% [markdown]
@@ -137,7 +136,7 @@ points = [hawc.PointSource(*place, hawc.PowerLaw(pivot=20), name) for name, plac
 
 figure, panels = plt.subplots(1, 2, figsize=(10, 3.8))
 for ax, sigma in zip(panels, [0, 1], strict=True):
-    plots.plot_ts_map(hawc.ts_map(field, response, hawc.PowerLaw(index=2.3), sigma=sigma), points, ax=ax)
+    hawc.plot_ts_map(hawc.ts_map(field, response, hawc.PowerLaw(index=2.3), sigma=sigma), points, ax=ax)
     ax.set_title(f"test source of width {sigma}°")
 plt.show()
 
@@ -161,7 +160,7 @@ halos
 # %%
 low, high = halos.interval("Geminga.radius")
 print(f"68% interval of the radius: {low:.2f} to {high:.2f} degrees")
-plots.plot_radial_profile(hawc.radial_profile(halos, np.arange(0, 8.1, 0.5), "Geminga"))
+hawc.plot_radial_profile(hawc.radial_profile(halos, np.arange(0, 8.1, 0.5), "Geminga"))
 plt.show()
 
 # %% [markdown]
@@ -217,8 +216,8 @@ pd.DataFrame({"HAWC alone": alone.table["error"], "with the simulated telescope"
 
 # %%
 wide = np.geomspace(0.04, 50, 60)
-ax = plots.plot_spectrum(alone.spectrum(wide), "HAWC alone")
-plots.plot_spectrum(joint.spectrum(wide), "joint", ax=ax)
+ax = hawc.plot_spectrum(alone.spectrum(wide), "HAWC alone")
+hawc.plot_spectrum(joint.spectrum(wide), "joint", ax=ax)
 ax.errorbar(energy, energy**2 * measured, energy**2 * 0.05 * truth, fmt="ko", ms=4, label="telescope")
 ax.legend()
 plt.show()

@@ -3,7 +3,6 @@ import pytest
 from scipy import stats
 
 from challenge import hawc
-from challenge.hawc import plots
 
 
 def fixed_shape():
@@ -65,10 +64,10 @@ def test_plots_have_units_and_say_which_data_they_show(blank, response):
     result = hawc.fit(source, hawc.simulate(source, blank, response), response)
     table = hawc.residual_map(result)
     for ax in [
-        plots.plot_ts_map(table, source),
-        plots.plot_residuals(table),
-        plots.plot_radial_profile(hawc.radial_profile(result, [0, 0.5, 1])),
-        plots.plot_spectrum(result.spectrum([1, 10]), "fit"),
+        hawc.plot_ts_map(table, source),
+        hawc.plot_residuals(table),
+        hawc.plot_radial_profile(hawc.radial_profile(result, [0, 0.5, 1])),
+        hawc.plot_spectrum(result.spectrum([1, 10]), "fit"),
     ]:
         ax.figure.canvas.draw()
         assert "(" in ax.get_xlabel() and "(" in ax.get_ylabel()

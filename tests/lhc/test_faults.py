@@ -132,7 +132,7 @@ def test_bad_in_one_measurement_is_bad():
 @pytest.mark.real_data("lhc")
 @pytest.mark.parametrize("plane", ["x", "y"])
 def test_faults_injected_into_real_files_are_found(plane):
-    real = lhc.load()
+    real = lhc.load_acquisitions()
     bad = lhc.bad_in_any(lhc.classical_cleaning(each[plane])["faulty"] for each in real)
     good, results = bad.index[~bad], []
     for seed, each in enumerate(3 * real, 600):
@@ -145,7 +145,7 @@ def test_faults_injected_into_real_files_are_found(plane):
 @pytest.mark.real_data("lhc")
 @pytest.mark.parametrize(("plane", "tune"), [("x", 0.270), ("y", 0.322)])
 def test_the_traps_of_the_real_files(plane, tune):
-    for each in lhc.load():
+    for each in lhc.load_acquisitions():
         assert each.data == "real" and each.faults is None and each[plane].shape == (536, 250)
         lines = lhc.harmonics(each[plane])
         assert lines["tune"].median() == pytest.approx(tune, abs=1e-4)

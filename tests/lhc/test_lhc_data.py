@@ -21,8 +21,8 @@ def test_importing_loads_no_heavy_library():
 
 def test_only_auto_turns_to_the_stand_in(capsys):
     with pytest.raises(Unavailable):
-        lhc.load()
-    first, second, _ = lhc.load("auto")
+        lhc.load_acquisitions()
+    first, second, _ = lhc.load_acquisitions("auto")
     assert "SIMULATED" in capsys.readouterr().err and "SIMULATED" in repr(first)
     assert first.x.index.str.startswith("sim-").all()
     assert lhc.find_faults(first.x, first.model, "x").attrs["data"] == "simulated"
@@ -75,7 +75,7 @@ def test_cerns_files_are_read_and_damaged_ones_refused(ring, tmp_path):
 
 
 def test_the_challenge_splits_by_ring_and_the_reference_does_well(glitchlab, tmp_path):
-    task = lhc.load_challenge()
+    task = lhc.load()
     assert (len(task.train), len(task.test)) == (8192, 4096)
     assert not set(task.train["ring"]) & set(task.test["ring"])
     result = json.loads(glitchlab("run", "reference", "--challenge", "bpm-faults", "--json").out)

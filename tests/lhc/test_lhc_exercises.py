@@ -35,7 +35,7 @@ def test_faulty_bpms():
 
 
 def test_bpm_anomalies():
-    task = lhc.load_challenge()
+    task = lhc.load()
     train, validation = task.train.query("ring < 6"), task.train.query("ring >= 6")
 
     def tree(columns):
