@@ -35,5 +35,17 @@ def _write_math(display):
     return visit, None
 
 
+def _keep_bars(app, what, name, member, options, lines):
+    """In a docstring |x| is an absolute value, and no substitution."""
+    lines[:] = [line.replace("|", r"\|") for line in lines]
+
+
+def _skip_routing(app, what, name, member, skip, options):
+    """scikit-learn adds these methods to every estimator."""
+    return True if name.startswith("set_") and name.endswith("_request") else None
+
+
 def setup(app):
+    app.connect("autodoc-process-docstring", _keep_bars)
+    app.connect("autodoc-skip-member", _skip_routing)
     app.add_html_math_renderer("mathml", _write_math("inline"), _write_math("block"))
