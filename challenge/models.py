@@ -21,7 +21,7 @@ def _general(name: str, classify: bool) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
 
-    from challenge.glitches.models import NamedClasses
+    from challenge.estimators import NamedClasses
 
     def make(module: Any, family: str, **settings: Any) -> Any:
         return getattr(module, family + ("Classifier" if classify else "Regressor"))(**settings)

@@ -1,12 +1,11 @@
-"""The one way in which a loader chooses between real data and its simulated stand-in."""
+"""Real or simulated: how a loader chooses, and how a table says which it is."""
 
 import sys
 from collections.abc import Callable
-from typing import Literal, TypeVar, get_args
+from typing import Any, Literal, TypeVar, get_args
 
-from challenge import classroom
+from challenge import checks, classroom
 from challenge.registry import Unavailable
-from grader.errors import Refusal
 
 Choice = Literal["real", "simulated", "auto"]
 """What a loader's `data` argument takes. Only "auto", which lessons and `demo` pass, ever falls back."""
@@ -19,8 +18,7 @@ Loaded = TypeVar("Loaded")
 
 def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loaded]) -> Loaded:
     """Call one of the two loaders. What they return must itself say which data it is."""
-    if data not in get_args(Choice):
-        raise Refusal(f'data is {data!r}. Use "real", "simulated" or "auto".')
+    checks.one_of(data, "data", get_args(Choice))
     if data == "auto":
         data = pinned or data
     if data != "simulated":
@@ -34,6 +32,12 @@ def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loa
             _banner(reason.args[0])
     classroom.mark_figures("simulated")
     return simulated()
+
+
+def marked(table: Any, origin: Any) -> Any:
+    """The Series or DataFrame, marked "real" or "simulated", or as the table `origin` that it came from."""
+    table.attrs["data"] = origin.attrs.get("data") if hasattr(origin, "attrs") else origin
+    return table
 
 
 def _banner(reason: str) -> None:

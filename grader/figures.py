@@ -1,19 +1,30 @@
 """Matplotlib figures of results, and the mark that says which data a figure shows."""
 
-import matplotlib.pyplot as plt
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from __future__ import annotations
 
-from grader.confusion import Confusion
+from typing import TYPE_CHECKING
+
+import numpy as np
+
 from grader.display import Origin
+
+if TYPE_CHECKING:  # matplotlib is slow to import, so only the first figure does
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from grader.confusion import Confusion
+
+COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+"""Okabe and Ito's, which colour-blind readers can tell apart."""
+BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "0.65"
 
 _MARK = "glitchlab-origin"
 
 
 def mark_figure(figure: Figure, data: str | None) -> None:
     """Write "real" or "simulated" in a strip under the whole figure, in place of any earlier mark."""
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
     for old in [text for text in figure.texts if text.get_gid() == _MARK]:
         old.remove()
     if data is not None:
@@ -34,6 +45,8 @@ def stamp(ax: Axes, data: str | None) -> Axes:
 
 def axes(ax: Axes | None, size: tuple[float, float] = (7, 4)) -> Axes:
     """`ax`, or the axes of a new figure of that size in inches."""
+    import matplotlib.pyplot as plt
+
     return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
 
 

@@ -10,7 +10,7 @@ from challenge.builtin import open_challenge
 from challenge.dst.files import read_omni, read_wdc
 from challenge.dst.ground import delta_h, local_time
 from challenge.dst.simulator import simulate_h, simulate_omni
-from challenge.origin import Choice, choose
+from challenge.origin import Choice, choose, marked
 from grader.errors import Refusal, listing
 from grader.folder import Challenge
 
@@ -46,9 +46,8 @@ def load_station(years: int | Iterable[int] = STATION_YEARS, data: Choice = "rea
 
 
 def read_years(years: Iterable[int]) -> pd.DataFrame:
-    table = pd.concat([read_omni(registry.fetch("omni", containing=str(year))[0]) for year in years])
-    table.attrs["data"] = "real"
-    return table
+    files = [registry.fetch("omni", containing=str(year))[0] for year in years]
+    return marked(pd.concat(map(read_omni, files)), "real")
 
 
 def simulate_years(years: Iterable[int], seed: int = 7) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from challenge import checks
 from grader.errors import Refusal, shown
 
 MAX_BYTES = 250_000_000
@@ -37,23 +38,33 @@ def electric_field(speed: np.ndarray, bz: np.ndarray) -> np.ndarray:
 
 def read_omni(path: str | Path) -> pd.DataFrame:
     """An omni2_YYYY.dat file as `WIND` and `dst`, by the UTC hour at which each mean starts. Gaps are NaN."""
-    lines = _lines(path)
+    with checks.reading(path, "an hourly OMNI2 file"):
+        return _omni(_lines(path))
+
+
+def read_wdc(path: str | Path) -> pd.Series:
+    """The horizontal field H in nT, by UTC hour: as recorded, or else from X and Y. Gaps are NaN."""
+    with checks.reading(path, "a file of WDC hourly records"):
+        return _wdc(_lines(path))
+
+
+def _omni(lines: dict[int, str]) -> pd.DataFrame:
     widths = {number: len(line.split()) for number, line in lines.items()}
     for number, width in widths.items():
         if width < _OMNI_COLUMNS:
             raise Refusal(
-                f"{path}, line {number:,}: found {width} of the {_OMNI_COLUMNS} blank-separated numbers of "
+                f"Line {number:,}: found {width} of the {_OMNI_COLUMNS} blank-separated numbers of "
                 "an OMNI2 hour. Use the whole omni2_YYYY.dat file, as NASA serves it."
             )
     try:
         columns = [0, 1, 2, *(column - 1 for column, _ in _OMNI.values())]
         year, day, hour, *values = np.loadtxt(list(lines.values()), usecols=columns, ndmin=2, comments=None).T
     except ValueError as error:
-        raise Refusal(f"{path} must hold only numbers, with no header: {shown(error, 120)}") from error
+        raise Refusal(f"It must hold only numbers, with no header: {shown(error, 120)}") from error
     valid = (year >= 1900) & (year < 2200) & (day >= 1) & (day <= 365 + (year % 4 == 0))
     if not (valid := valid & np.isin(hour, range(24))).all():
         raise Refusal(
-            f"{path}, line {list(lines)[valid.argmin()]:,} does not start with a year, a day of the year and "
+            f"Line {list(lines)[valid.argmin()]:,} does not start with a year, a day of the year and "
             "an hour. Is it an hourly OMNI2 file?"
         )
     starts = (year - 1970).astype("datetime64[Y]") + (24 * (day - 1) + hour).astype("timedelta64[h]")
@@ -62,14 +73,12 @@ def read_omni(path: str | Path) -> pd.DataFrame:
         for (name, (_, fill)), column in zip(_OMNI.items(), values, strict=True)
     }
     table["vbs"] = electric_field(table["speed"], table["bz"])
-    return _in_order(pd.DataFrame(table, index=_index(starts))[[*WIND, "dst"]], path)
+    return _in_order(pd.DataFrame(table, index=_index(starts))[[*WIND, "dst"]])
 
 
-def read_wdc(path: str | Path) -> pd.Series:
-    """The horizontal field H in nT, by UTC hour: as recorded, or else from X and Y. Gaps are NaN."""
+def _wdc(lines: dict[int, str]) -> pd.Series:
     days: dict[str, list[np.datetime64]] = {element: [] for element in "HXY"}
     fields: dict[str, list[float]] = {element: [] for element in "HXY"}
-    lines = _lines(path)
     for number, line in lines.items():
         try:
             if len(line.rstrip()) != _WDC_WIDTH:
@@ -83,17 +92,15 @@ def read_wdc(path: str | Path) -> pd.Series:
                 fields[element] += [np.nan if mean == 9999 else 100.0 * base + mean for mean in means]
         except ValueError as error:
             raise Refusal(
-                f"{path}, line {number:,} is not a WDC hourly record: {shown(error, 120)}. "
+                f"Line {number:,} is not a WDC hourly record: {shown(error, 120)}. "
                 "Use the file as the data centre serves it."
             ) from error
     if len(stations := {line[:3] for line in lines.values()}) > 1:
-        raise Refusal(f"{path} mixes {len(stations)} stations. Give each a file of its own.")
+        raise Refusal(f"It mixes {len(stations)} stations. Give each a file of its own.")
     if not (days["H"] or (days["X"] and days["Y"])):
-        raise Refusal(f"{path} has neither H nor both X and Y, so the horizontal field is unknown.")
+        raise Refusal("It has neither H nor both X and Y, so the horizontal field is unknown.")
     h, x, y = (
-        _in_order(
-            pd.Series(fields[e], _index(np.array(days[e], "M8[h]")[:, None] + np.arange(24)), float), path
-        )
+        _in_order(pd.Series(fields[e], _index(np.array(days[e], "M8[h]")[:, None] + np.arange(24)), float))
         for e in "HXY"
     )
     return h.combine_first((x**2 + y**2) ** 0.5).sort_index().asfreq("h").rename("h")
@@ -101,17 +108,12 @@ def read_wdc(path: str | Path) -> pd.Series:
 
 def _lines(path: str | Path) -> dict[int, str]:
     """The lines that are not blank, by their number."""
-    try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise Refusal(f"{path} is larger than {MAX_BYTES // 10**6} MB. Read one year at a time.")
-        text = Path(path).read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise Refusal(f"{path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise Refusal(f"{path} is not plain text. Unpack it, or save it as UTF-8.") from error
+    if Path(path).stat().st_size > MAX_BYTES:
+        raise Refusal(f"It is larger than {MAX_BYTES // 10**6} MB. Read one year at a time.")
+    text = Path(path).read_text(encoding="utf-8-sig")
     lines = {number: line for number, line in enumerate(text.splitlines(), 1) if line.strip()}
     if not lines:
-        raise Refusal(f"{path} is empty. Download it again.")
+        raise Refusal("It is empty. Download it again.")
     return lines
 
 
@@ -119,8 +121,8 @@ def _index(hours: np.ndarray) -> pd.DatetimeIndex:
     return pd.DatetimeIndex(hours.ravel().astype("datetime64[s]"), tz="UTC", name="time")
 
 
-def _in_order(table: pd.DataFrame | pd.Series, path: str | Path) -> pd.DataFrame | pd.Series:
+def _in_order(table: pd.DataFrame | pd.Series) -> pd.DataFrame | pd.Series:
     if table.index.has_duplicates:
         twice = table.index[table.index.duplicated()][0]
-        raise Refusal(f"{path} holds {twice:%Y-%m-%d %H} UT twice. Remove one of the lines.")
+        raise Refusal(f"It holds {twice:%Y-%m-%d %H} UT twice. Remove one of the lines.")
     return table.sort_index()

@@ -11,7 +11,19 @@ from scipy.signal import lfilter
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from challenge.dst.hours import MAX_LAG, Grid, Lags, as_table, known_r2, lag_list, numbers, target_for, term
+from challenge import checks
+from challenge.dst.hours import (
+    MAX_LAG,
+    Lags,
+    Timeline,
+    as_table,
+    by_hour,
+    known_r2,
+    lag_list,
+    target_for,
+    term,
+    values_of,
+)
 from grader.errors import Refusal, counted, listing, shown
 
 
@@ -87,18 +99,19 @@ class LinearFilter(RegressorMixin, BaseEstimator):
 
     def design(self, table: pd.DataFrame, target: np.ndarray | None) -> np.ndarray:
         """Each term at each row's hour, with shape (term, row). With no target, the MA terms only."""
-        series = list(zip(numbers(table, self.ma_lags_).T, self.ma_lags_.values(), strict=True))
+        series = list(zip(values_of(table, self.ma_lags_).T, self.ma_lags_.values(), strict=True))
         if target is not None and self.ar_lags_:
             series.insert(0, (target, self.ar_lags_))
-        grid = Grid.of(table.index, max((lags[-1] for _, lags in series), default=0))
+        grid = Timeline.of(table.index, max((lags[-1] for _, lags in series), default=0))
         spread = [(grid.spread(values), lags) for values, lags in series]
         terms = [values[grid.places - lag] for values, lags in spread for lag in lags]
         return np.array(terms).reshape(-1, len(table))
 
     def solve(self, design: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The coefficients, and then the constant."""
-        if self.solver not in ("lstsq", "svd") or not 0 <= self.cutoff < 1:
-            raise Refusal('Use solver="lstsq" or solver="svd", and a cutoff from 0 to below 1.')
+        checks.one_of(self.solver, "solver", ["lstsq", "svd"])
+        if not 0 <= self.cutoff < 1:
+            raise Refusal(f"cutoff must be from 0 to below 1, not {self.cutoff}.")
         if len(target) <= len(design) + self.fit_intercept:
             raise Refusal(
                 f"Gaps and lags leave {counted(len(target), 'complete hour')}, too few for "
@@ -130,7 +143,7 @@ class LinearFilter(RegressorMixin, BaseEstimator):
             return self.run(X)
         table = as_table(X)
         values = self.coef_ @ self.design(table, target_for(table, y)) + self.intercept_
-        return pd.Series(values, table.index, name=self.output_)
+        return by_hour(table, values, self.output_)
 
     def run(self, X: Any, start: float | None = None) -> pd.Series:
         """Free running: the filter is fed its own output. `start` precedes the first complete hour.
@@ -142,16 +155,16 @@ class LinearFilter(RegressorMixin, BaseEstimator):
         if not self.stable_ and start is None:
             raise Refusal(f"{self._instability()} Predict one step with `predict(X, y)`, or give a `start`.")
         table, denominator = as_table(X), self._denominator()
-        grid = Grid.of(table.index, MAX_LAG)
+        grid = Timeline.of(table.index, MAX_LAG)
         drive = grid.spread(self.coef_[len(self.ar_lags_) :] @ self.design(table, None) + self.intercept_)
         gaps = np.isnan(drive)
         if self.ar_lags_:
-            before = self.mean_drive_ / denominator.sum() if start is None else start
+            before = self.mean_drive_ / denominator.sum() if start is None else checks.number(start, "start")
             state = -np.cumsum(denominator[:0:-1])[::-1] * before  # lfilter's, after a constant output
             first, drive[gaps] = gaps.argmin(), self.mean_drive_
             drive[first:] = lfilter([1.0], denominator, drive[first:], zi=state)[0]
             drive[gaps] = np.nan
-        return pd.Series(drive[grid.places], table.index, name=self.output_)
+        return by_hour(table, drive[grid.places], self.output_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the one-step predictions, on the complete hours."""
@@ -174,9 +187,9 @@ class LinearFilter(RegressorMixin, BaseEstimator):
 
     def impulse_response(self, hours: int = 48) -> pd.DataFrame:
         """The Green's function: the output at each lag after one hour of a unit input, for each input."""
-        pulse = np.arange(hours) == 0
+        pulse = np.arange(checks.whole(hours, "hours")) == 0
         responses = {name: lfilter(b, self._denominator(), pulse) for name, b in self._numerators().items()}
-        return pd.DataFrame(responses, pd.RangeIndex(hours, name="lag"))
+        return pd.DataFrame(responses, pd.RangeIndex(len(pulse), name="lag"))
 
     def equation(self) -> Equation:
         """The differential equation with the same decay, steady state and mean delay. It needs `ar=1`."""

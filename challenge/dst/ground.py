@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from challenge.dst.hours import as_table, hours_of, numbers, target_for, times_of
+from challenge import checks
+from challenge.dst.hours import as_table, by_hour, hours_of, target_for, times_of, values_of
 from grader.errors import Refusal
 
 SAN_JUAN = 293.85
@@ -15,7 +16,7 @@ _WHOLE_DAY = 20  # hours
 
 def local_time(index: pd.Index, longitude: float = SAN_JUAN) -> pd.Series:
     """Local time in hours, at the middle of each UTC hour."""
-    hours = times_of(index).hour.to_numpy()
+    hours, longitude = times_of(index).hour.to_numpy(), checks.number(longitude, "longitude")
     return pd.Series((hours + 0.5 + longitude / 15) % 24, index, name="local_time")
 
 
@@ -30,7 +31,7 @@ def delta_h(h: pd.Series, dst: pd.Series) -> pd.Series:
         raise Refusal('Give two Series indexed by time: `delta_h(read_wdc(...), read_omni(...)["dst"])`.')
     hours, times = hours_of(h.index), times_of(h.index)
     table = as_table(h.rename("h"))
-    field, index = pd.Series(numbers(table, ["h"])[:, 0]), pd.Series(target_for(table, dst))
+    field, index = pd.Series(values_of(table, ["h"])[:, 0]), pd.Series(target_for(table, dst))
     level, month, day = field - index, (12 * times.year + times.month).to_numpy(), hours // 24
     daily = index.abs().where(level.notna()).groupby([month, day]).agg(["mean", "count"])
     usable = daily["mean"].where(daily["count"] >= _WHOLE_DAY).groupby(level=0)
@@ -39,4 +40,4 @@ def delta_h(h: pd.Series, dst: pd.Series) -> pd.Series:
         raise Refusal(f"No month has {QUIET_DAYS} whole days of both H and Dst, which its quiet level needs.")
     quiet = np.isin(day, daily.index.get_level_values(1)[chosen])
     baseline = level.where(quiet).groupby([month, hours % 24]).transform("mean")
-    return pd.Series((field - baseline).to_numpy(), h.index, name="delta_h")
+    return by_hour(h, (field - baseline).to_numpy(), "delta_h")

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import r2_score
 
-from grader.errors import Refusal, listing, shown
+from challenge import checks
+from challenge.origin import marked
+from grader.errors import Refusal, shown
 
 MAX_LAG = 1000
 
@@ -44,20 +46,20 @@ def hours_of(index: pd.Index) -> np.ndarray:
         hours = times.asi8 // per_hour
         if np.ptp(times.asi8 - hours * per_hour):
             raise Refusal('The rows are not whole hours apart. Average them: `table.resample("h").mean()`.')
-    if (hours[1:] <= hours[:-1]).any() and index.has_duplicates:
-        raise Refusal(f"The hour {shown(index[index.duplicated()][0])} is there twice. Keep one row of each.")
+    if (hours[1:] <= hours[:-1]).any():
+        checks.unique(index, "The index")
     return hours
 
 
 @dataclass(frozen=True)
-class Grid:
+class Timeline:
     """An unbroken run of hours, on which a table's rows have their `places`."""
 
     places: np.ndarray
     size: int
 
     @classmethod
-    def of(cls, index: pd.Index, memory: int) -> "Grid":
+    def of(cls, index: pd.Index, memory: int) -> "Timeline":
         """`memory` empty hours come first. Longer gaps shrink to that, so a decade's gap costs nothing."""
         hours = hours_of(index)
         order = np.argsort(hours, kind="stable")
@@ -82,20 +84,18 @@ def as_table(X: Any) -> pd.DataFrame:
     return pd.DataFrame(X)
 
 
-def numbers(table: pd.DataFrame, names: Iterable[Any]) -> np.ndarray:
+def values_of(table: pd.DataFrame, names: Iterable[Any]) -> np.ndarray:
     """Those columns as floats, with shape (rows, columns). NaN is allowed, and infinity is not."""
-    names = list(names)
-    if missing := [name for name in names if name not in table.columns]:
-        raise Refusal(f"The table lacks {listing(missing)}. Its columns are {listing(table.columns, 12)}.")
-    values = np.empty((len(names), len(table)))
-    for row, name in zip(values, names, strict=True):
-        column = table[name]
-        if column.ndim > 1 or (column.dtype.kind not in "fiub" and len(column)):
-            raise Refusal(f"{shown(name)} must be one column of numbers. Convert it, or leave it out.")
-        row[:] = column.to_numpy(float, na_value=np.nan)
-        if np.isinf(row).any():
-            raise Refusal(f"{shown(name)} holds an infinite value. Mark a missing value as NaN.")
-    return values.T
+    checks.table(table, "The table", names := list(names))
+    if table.columns.has_duplicates:
+        checks.unique(table[names].columns, "The header")
+    return np.array([_finite(table[name]) for name in names]).reshape(len(names), len(table)).T
+
+
+def _finite(column: pd.Series) -> np.ndarray:
+    if np.isinf(values := checks.floats(column, "The table")).any():
+        raise Refusal(f"{shown(column.name)} holds an infinite value. Mark a missing value as NaN.")
+    return values
 
 
 def target_for(table: pd.DataFrame, y: Any) -> np.ndarray:
@@ -108,7 +108,12 @@ def target_for(table: pd.DataFrame, y: Any) -> np.ndarray:
         raise Refusal(
             f"The target has the shape {np.shape(y)}. Give one value for each of {len(table):,} rows."
         )
-    return numbers(pd.DataFrame({"The target": y}), ["The target"])[:, 0]
+    return _finite(y if isinstance(y, pd.Series) else pd.Series(y, name="y"))
+
+
+def by_hour(table: pd.DataFrame | pd.Series, values: np.ndarray, name: Any) -> pd.Series:
+    """A value for each row of `table`, with its origin."""
+    return marked(pd.Series(values, table.index, name=name), table)
 
 
 def known_r2(target: np.ndarray, predicted: pd.Series, weights: Any = None) -> float:
@@ -134,11 +139,9 @@ def term(name: Any, lag: int) -> str:
 
 def lagged(table: pd.DataFrame, lags: Mapping[Any, Lags]) -> pd.DataFrame:
     """Columns such as `dst(t-1)`, from `{"dst": [1]}`. An hour that the table lacks gives NaN."""
+    table = as_table(table)
     terms = [(name, lag) for name, each in lags.items() for lag in lag_list(each)]
-    grid = Grid.of(table.index, max((lag for _, lag in terms), default=0))
-    full = dict(zip(lags, grid.spread(numbers(table, lags)).T, strict=True))
-    result = pd.DataFrame(
-        {term(name, lag): full[name][grid.places - lag] for name, lag in terms}, table.index
-    )
-    result.attrs = table.attrs
-    return result
+    grid = Timeline.of(table.index, max((lag for _, lag in terms), default=0))
+    full = dict(zip(lags, grid.spread(values_of(table, lags)).T, strict=True))
+    columns = {term(name, lag): full[name][grid.places - lag] for name, lag in terms}
+    return marked(pd.DataFrame(columns, table.index), table)

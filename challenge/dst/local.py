@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
+from challenge import checks
 from challenge.dst.filters import LinearFilter
-from challenge.dst.hours import as_table, hours_of, numbers, target_for
+from challenge.dst.hours import as_table, by_hour, hours_of, target_for, values_of
 from grader.errors import Refusal, shown
 
 ROWS_PER_TERM = 10
@@ -22,7 +23,7 @@ class _Localised(BaseEstimator):
             raise Refusal("A localised filter with an AR part predicts one step: call `predict(X, y)`.")
         design = self.filter_.design(table, None if y is None else target_for(table, y))
         values = (weights[:, :-1] * design.T).sum(axis=1) + weights[:, -1]
-        return pd.Series(values, table.index, name=self.filter_.output_)
+        return by_hour(table, values, self.filter_.output_)
 
 
 class BinnedFilter(_Localised):
@@ -76,7 +77,7 @@ class BinnedFilter(_Localised):
     def _cells(self, table: pd.DataFrame) -> np.ndarray:
         """Each row's cell, or -1."""
         cells = np.zeros(len(table), dtype=int)
-        for intervals, values in zip(self._intervals(), numbers(table, self.bins).T, strict=True):
+        for intervals, values in zip(self._intervals(), values_of(table, self.bins).T, strict=True):
             place = np.searchsorted(intervals.left, values, side="right") - 1
             inside = (cells >= 0) & (place >= 0) & (values < intervals.right[-1])
             cells = np.where(inside, cells * len(intervals) + place, -1)
@@ -94,17 +95,16 @@ class SlidingFilter(_Localised):
         self.filter, self.window, self.step = filter, window, step
 
     def fit(self, X: Any, y: Any) -> Self:
-        if self.window < 1 or self.step < 1:
-            raise Refusal(f"window is {self.window} and step is {self.step}. Give each in hours, 1 or more.")
+        window, step = checks.whole(self.window, "window"), checks.whole(self.step, "step")
         table, self.filter_ = as_table(X), clone(self.filter)
         design, target, complete = self.filter_.complete_rows(table, y)
         self.filter_.solve(design, target)  # refuses what no window could fit
         hours = hours_of(table.index)
         order = np.argsort(hours[complete], kind="stable")
         known, design, target = hours[complete][order], design[:, order], target[order]
-        refits, which = np.unique(hours - hours % self.step, return_inverse=True)
+        refits, which = np.unique(hours - hours % step, return_inverse=True)
         weights = np.full((len(refits), len(design) + 1), np.nan)
-        for row, (first, end) in enumerate(known.searchsorted(refits[:, None] - [self.window, 0])):
+        for row, (first, end) in enumerate(known.searchsorted(refits[:, None] - [window, 0])):
             if end - first >= ROWS_PER_TERM * len(design):
                 try:
                     weights[row] = self.filter_.solve(design[:, first:end], target[first:end])
@@ -119,6 +119,6 @@ class SlidingFilter(_Localised):
         """One step ahead, with the latest coefficients that were known at each hour."""
         check_is_fitted(self, "coefficients_")
         table = as_table(X)
-        by_hour = self.coefficients_.set_axis(hours_of(self.coefficients_.index)).sort_index()
-        latest = by_hour.index.searchsorted(hours_of(table.index), side="right") - 1
-        return self._apply(np.where(latest[:, None] < 0, np.nan, by_hour.to_numpy()[latest]), table, y)
+        weights = self.coefficients_.set_axis(hours_of(self.coefficients_.index)).sort_index()
+        latest = weights.index.searchsorted(hours_of(table.index), side="right") - 1
+        return self._apply(np.where(latest[:, None] < 0, np.nan, weights.to_numpy()[latest]), table, y)

@@ -12,8 +12,10 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from challenge import checks
 from challenge.dst import training
-from challenge.dst.hours import as_table, known_r2, numbers, target_for
+from challenge.dst.hours import as_table, by_hour, known_r2, target_for, values_of
+from challenge.origin import marked
 from grader.errors import Refusal, listing
 
 SAMPLES_PER_WEIGHT = 10
@@ -58,7 +60,7 @@ class Network(RegressorMixin, BaseEstimator):
         self._check_settings()
         table = as_table(X)
         self.inputs_, self.output_ = list(table.columns), getattr(y, "name", None) or "y"
-        values, target = numbers(table, self.inputs_), target_for(table, y)
+        values, target = values_of(table, self.inputs_), target_for(table, y)
         complete = ~np.isnan(values.sum(axis=1) + target)
         values, target = values[complete], target[complete]
         size = len(target) - int(np.ceil(self.held_out * len(target)))
@@ -100,7 +102,7 @@ class Network(RegressorMixin, BaseEstimator):
                     f"Found {table.shape[1]} columns, but the inputs are {listing(self.inputs_, 9)}."
                 )
             table = table.set_axis(self.inputs_, axis=1)
-        return pd.Series(self.evaluate(numbers(table, self.inputs_)), table.index, name=self.output_)
+        return by_hour(table, self.evaluate(values_of(table, self.inputs_)), self.output_)
 
     def evaluate(self, values: np.ndarray) -> np.ndarray:
         """`predict` on a bare array of shape (rows, inputs), with no checks."""
@@ -138,18 +140,15 @@ class Network(RegressorMixin, BaseEstimator):
         return weights, losses
 
     def _check_settings(self) -> None:
-        counts = (self.hidden, self.starts, self.max_iter)
-        rules = {
-            'solver is "lm" or "gd"': self.solver in ("lm", "gd"),
-            'loss is "squared" or "relative"': self.loss in ("squared", "relative"),
-            "hidden, starts and max_iter are whole numbers, 1 or more": all(
-                isinstance(count, Integral) and count > 0 for count in counts
-            ),
-            "held_out and momentum are from 0 to below 1": 0 <= self.held_out < 1 and 0 <= self.momentum < 1,
-            "learning_rate and floor are above 0": self.learning_rate > 0 and self.floor > 0,
-        }
-        if broken := [rule for rule, holds in rules.items() if not holds]:
-            raise Refusal(f"{self} cannot be trained. Make sure that {broken[0]}.")
+        checks.one_of(self.solver, "solver", ["lm", "gd"])
+        checks.one_of(self.loss, "loss", ["squared", "relative"])
+        for name in ["hidden", "starts", "max_iter"]:
+            if not isinstance(count := getattr(self, name), Integral) or count < 1:
+                raise Refusal(f"{name} must be a whole number, 1 or more, not {count!r}.")
+        for name in ["held_out", "momentum"]:
+            checks.number(getattr(self, name), name, 0, 0.999)
+        for name in ["learning_rate", "floor"]:
+            checks.positive(getattr(self, name), name)
 
     def _check_size(self, rows: int) -> None:
         if not self.inputs_:
@@ -175,4 +174,4 @@ def starve(network: Network, X: Any, y: Any, sizes: Iterable[int] = (8, 4, 2, 1)
             "samples per weight": len(fitted.training_) // fitted.n_weights_,
             **fitted.starts_.loc[fitted.best_, ["training", "held out"]],
         }
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("hidden units")
+    return marked(pd.DataFrame.from_dict(rows, orient="index").rename_axis("hidden units"), as_table(X))

@@ -12,11 +12,11 @@ from challenge.dst.network import Network
 from challenge.dst.probes import DENSE, network_of, pulse, sweep
 from challenge.dst.recurrent import OutputRecurrent
 from grader.errors import Refusal
+from grader.figures import COLOURS, axes, stamp
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 _UNITS = {"vbs": "mV/m", "pressure": "nPa", "speed": "km/s", "density": "cm⁻³", "local_time": "h"}
 _UNITS |= dict.fromkeys(["dst", "delta_h", "b", "bx", "by", "bz"], "nT")
 
@@ -58,8 +58,6 @@ def plot_pulse(
     ax: Axes | None = None,
 ) -> Axes:
     """The closed loop's response to a square pulse of each height."""
-    from grader.figures import axes
-
     ax = axes(ax, (8, 4))
     ax.axvspan(0, hours, color="0.92")
     for number, height in enumerate(np.atleast_1d(np.asarray(heights))):
@@ -70,8 +68,6 @@ def plot_pulse(
 
 
 def _curves(network: Network, table: pd.DataFrame, names: list[Any], change: bool, ax: Axes | None) -> Axes:
-    from grader.figures import axes
-
     ax, across = axes(ax, (8, 4.5)), names[0]
     groups = table.groupby(names[1], sort=False) if len(names) > 1 else [(None, table)]
     for number, (value, rows) in enumerate(groups):
@@ -108,8 +104,6 @@ def _curve(ax: Axes, x: Any, y: pd.Series, density: pd.Series, number: int, labe
 
 
 def _finish(ax: Axes, network: Network) -> Axes:
-    from grader.figures import stamp
-
     if (note := f"under {DENSE} training hours near") not in ax.get_legend_handles_labels()[1]:
         ax.plot([], [], ":", color="0.3", label=note)
     for text in ax.legend(fontsize="small").get_texts():

@@ -8,9 +8,11 @@ import pandas as pd
 from scipy.spatial import KDTree
 from sklearn.utils.validation import check_is_fitted
 
+from challenge import checks
 from challenge.dst.hours import MAX_LAG, lag_list, lagged, term
 from challenge.dst.network import Network
 from challenge.dst.recurrent import OutputRecurrent
+from challenge.origin import marked
 from grader.errors import Refusal, listing
 
 RADIUS = 1.0
@@ -39,7 +41,9 @@ def sweep(
     for name, median in network.training_.median().items():
         if name not in axes:
             grid[name] = (fixed or {}).get(name, median)
-    return grid.assign(output=network.predict(grid), density=density(network, grid))
+    return marked(
+        grid.assign(output=network.predict(grid), density=density(network, grid)), network.training_
+    )
 
 
 def pulse(
@@ -56,8 +60,8 @@ def pulse(
     """
     network = network_of(model)
     _require_inputs([name, *(fixed or {})], list(getattr(model, "lags", {})))
-    if not 0 < hours <= length <= MAX_LAG:
-        raise Refusal(f"The pulse must last from 1 hour to `length`, which is at most {MAX_LAG:,}.")
+    length = checks.whole(length, "length", 1, MAX_LAG)
+    checks.positive(hours, "hours", length)
     usual = network.training_.median()
     medians = {each: usual[term(each, lag)] for each, lags in model.lags.items() for lag in lag_list(lags)}
     # The loop gets a long quiet spell in which to settle.
@@ -67,16 +71,14 @@ def pulse(
     table[name] = np.where((table.index >= 0) & (table.index < hours), height, table[name])
     output = model.run(table)
     inputs = lagged(table.assign(**{model.output_: output}), {model.output_: [1], **model.lags}).loc[-6:]
-    return table.loc[-6:].assign(output=output, density=density(network, inputs))
+    return marked(table.loc[-6:].assign(output=output, density=density(network, inputs)), network.training_)
 
 
 def density(model: Network | OutputRecurrent, points: pd.DataFrame) -> np.ndarray:
     """How many training hours are near each row of `points`."""
     network = network_of(model)
-    _require_inputs(network.inputs_, list(points.columns))
-    wanted = points[network.inputs_].to_numpy(float) / network.spread_
-    if not np.isfinite(wanted).all():
-        raise Refusal("An artificial input is NaN or infinite. Give finite numbers.")
+    checks.table(points, "points", network.inputs_)
+    wanted = checks.numbers(points[network.inputs_], "An artificial input") / network.spread_
     tree = KDTree(network.training_.to_numpy() / network.spread_, leafsize=64, balanced_tree=False)
     return tree.query_ball_point(wanted, RADIUS, return_length=True)
 

@@ -7,8 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
+from challenge import checks
 from challenge.classroom import quiet_tensorflow
-from challenge.dst.hours import MAX_LAG, Grid, as_table, known_r2, lagged, numbers, target_for
+from challenge.dst.hours import MAX_LAG, Timeline, as_table, by_hour, known_r2, lagged, target_for, values_of
 from challenge.dst.network import Network
 from grader.errors import Refusal, shown
 
@@ -40,18 +41,18 @@ class OutputRecurrent(RegressorMixin, BaseEstimator):
         """Free running, as for `LinearFilter.run`, with the training medians in place of the means."""
         check_is_fitted(self, "network_")
         table, network = as_table(X), self.network_
-        grid = Grid.of(table.index, MAX_LAG)
+        grid = Timeline.of(table.index, MAX_LAG)
         rows = self._inputs(table, np.zeros(len(table))).to_numpy(copy=True)
         rows[:, 0] = 0
         inputs, usual = grid.spread(rows), network.training_.median().to_numpy()
         gaps = np.isnan(inputs).any(axis=1)
         inputs[gaps] = usual
-        output, last = np.empty(grid.size), usual[0] if start is None else start
+        output, last = np.empty(grid.size), usual[0] if start is None else checks.number(start, "start")
         for hour in range(gaps.argmin(), grid.size):
             inputs[hour, 0] = last
             last = output[hour] = network.evaluate(inputs[hour : hour + 1])[0]
         output[gaps] = np.nan
-        return pd.Series(output[grid.places], table.index, name=self.output_)
+        return by_hour(table, output[grid.places], self.output_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the one-step predictions, on the complete hours."""
@@ -68,11 +69,10 @@ def sequences(X: pd.DataFrame, y: Any, length: int = 96, step: int = 24) -> tupl
 
     One starts every `step` hours. Those that touch a gap are left out.
     """
-    if not 1 <= length <= MAX_LAG or step < 1:
-        raise Refusal(f"Give a length of 1 to {MAX_LAG:,} hours, and a step of 1 or more.")
+    length, step = checks.whole(length, "length", 1, MAX_LAG), checks.whole(step, "step")
     table = as_table(X)
-    grid = Grid.of(table.index, 1)
-    full = grid.spread(np.column_stack([numbers(table, table.columns), target_for(table, y)]))[1:]
+    grid = Timeline.of(table.index, 1)
+    full = grid.spread(np.column_stack([values_of(table, table.columns), target_for(table, y)]))[1:]
     hours = np.arange(0, len(full) - length + 1, step)[:, None] + np.arange(length)
     stretches = full[hours[~np.isnan(full.sum(axis=1))[hours].any(axis=1)]].astype(np.float32)
     if not len(stretches):

@@ -1,6 +1,5 @@
 """The reference models: a fitted ring-current equation, a linear stage, and learned corrections."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -8,15 +7,15 @@ import pandas as pd
 from scipy.optimize import least_squares
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.ensemble import HistGradientBoostingRegressor
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from challenge.dst.hours import as_table, known_r2, numbers, target_for
+from challenge.dst.hours import as_table, by_hour, known_r2, target_for, values_of
 from challenge.dst.reference_features import RELAX, SHAPE, Wind, average, earlier, last_known
+from challenge.estimators import fit_briefly
 from grader.errors import Refusal
 
 MIN_HOURS = 500
@@ -29,7 +28,7 @@ class _Stages(RegressorMixin, BaseEstimator):
     def _fit_equation(self, wind: Any, dst: Any) -> tuple[Wind, np.ndarray, np.ndarray]:
         """Returns the wind, Dst on its grid, and the hours to learn from."""
         table = as_table(wind)
-        measured, target = numbers(table, RELAX), target_for(table, dst)
+        measured, target = values_of(table, RELAX), target_for(table, dst)
         whole = ~np.isnan(measured.sum(axis=1) + target)
         self._require(whole)
         self.typical_ = np.median(measured[whole], axis=0)
@@ -66,10 +65,10 @@ class _Stages(RegressorMixin, BaseEstimator):
         layers = {"alpha": 1.0, "batch_size": 256, "learning_rate_init": 0.002, "max_iter": 15}
         trees = {"max_depth": 5, "min_samples_leaf": 100, "max_features": 0.3, "early_stopping": False}
         seeds = range(self.random_state, self.random_state + self.networks)
-        # The networks are stopped early on purpose, and are too small to gain from threads.
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), threadpool_limits(1):
+        with threadpool_limits(1):  # too small to gain from threads
             self.networks_ = [
-                MLPRegressor(hidden_layer_sizes=[32], random_state=s, **layers).fit(x, rest) for s in seeds
+                fit_briefly(MLPRegressor(hidden_layer_sizes=[32], random_state=s, **layers), x, rest)
+                for s in seeds
             ]
             self.trees_ = HistGradientBoostingRegressor(
                 max_iter=60, random_state=self.random_state, **trees
@@ -99,7 +98,7 @@ class FromWind(_Stages):
         check_is_fitted(self, "trees_")
         hours = Wind.of(as_table(wind), self.typical_)
         linear, bent = (each[hours.grid.places] for each in self._features(hours))
-        return pd.Series(self._apply_stages(linear, bent), wind.index, name="dst")
+        return by_hour(wind, self._apply_stages(linear, bent), "dst")
 
     def _features(self, hours: Wind) -> list[np.ndarray]:
         return [np.array(each).T for each in hours.features(*hours.ring(self.shape_, self.usual_drive_))]
@@ -122,7 +121,7 @@ class HourAhead(_Stages):
         hours = Wind.of(as_table(wind), self.typical_)
         target, places = hours.grid.spread(target_for(wind, dst)), hours.grid.places
         linear, bent = (each[places] for each in self._past(hours, target))
-        return pd.Series(target[places - 1] + self._apply_stages(linear, bent), wind.index, name="dst")
+        return by_hour(wind, target[places - 1] + self._apply_stages(linear, bent), "dst")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the hours that have a forecast."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from challenge.dst.hours import Grid, hours_of, numbers, times_of
+from challenge.dst.hours import Timeline, hours_of, times_of, values_of
 from challenge.dst.ring_current import integrate
 from grader.errors import Refusal
 
@@ -48,7 +48,7 @@ def last_known(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Wind:
     """The solar wind on an unbroken grid of hours, with its gaps filled from the past."""
 
-    grid: Grid
+    grid: Timeline
     filled: dict[str, np.ndarray]
     blind: np.ndarray
     """Whether the field has been missing for a day, or was never measured."""
@@ -61,8 +61,8 @@ class Wind:
 
     @classmethod
     def of(cls, table: pd.DataFrame, typical: np.ndarray) -> "Wind":
-        grid = Grid.of(times_of(table.index), SPIN_UP)
-        measured, filled = grid.spread(numbers(table, RELAX)), {}
+        grid = Timeline.of(times_of(table.index), SPIN_UP)
+        measured, filled = grid.spread(values_of(table, RELAX)), {}
         for (name, hours), values, usual in zip(RELAX.items(), measured.T, typical, strict=True):
             if name not in ("by", "bz") and (values < 0).any():
                 raise Refusal(f"{name} has a negative value. Give it unscaled, and mark a gap as NaN.")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from challenge.dst.hours import Grid, numbers
+from challenge.dst.hours import Timeline, by_hour, values_of
 
 QUIET_PRESSURE = 2.0
 """nPa, assumed until the first measurement."""
@@ -27,19 +27,19 @@ def obrien_ring(vbs: np.ndarray) -> np.ndarray:
 def obrien(wind: pd.DataFrame) -> pd.Series:
     """Dst in nT from `vbs` and `pressure`, by O'Brien and McPherron 2000 (JGR 105, 7707)."""
     places, vbs, pressure = _drivers(wind)
-    return pd.Series((obrien_ring(vbs) + 7.26 * np.sqrt(pressure) - 11)[places], wind.index, name="dst")
+    return by_hour(wind, (obrien_ring(vbs) + 7.26 * np.sqrt(pressure) - 11)[places], "dst")
 
 
 def burton(wind: pd.DataFrame) -> pd.Series:
     """Dst in nT from `vbs` and `pressure`, by Burton, McPherron and Russell 1975 (JGR 80, 4204)."""
     places, vbs, pressure = _drivers(wind)
     ring = integrate(-5.4 * np.maximum(vbs - 0.5, 0), 7.7)
-    return pd.Series((ring + 15.8 * np.sqrt(pressure) - 20)[places], wind.index, name="dst")
+    return by_hour(wind, (ring + 15.8 * np.sqrt(pressure) - 20)[places], "dst")
 
 
 def _drivers(wind: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """VBs and pressure for every hour. In a gap the pressure stays, and the injection soon stops."""
-    grid = Grid.of(wind.index, _MEMORY)
-    vbs, pressure = (pd.Series(each) for each in grid.spread(numbers(wind, ["vbs", "pressure"]).clip(0)).T)
+    drivers, grid = values_of(wind, ["vbs", "pressure"]).clip(0), Timeline.of(wind.index, _MEMORY)
+    vbs, pressure = (pd.Series(each) for each in grid.spread(drivers).T)
     vbs, pressure = vbs.ffill(limit=_HOLD).fillna(0), pressure.ffill(limit=_MEMORY).fillna(QUIET_PRESSURE)
     return grid.places, vbs.to_numpy(), pressure.to_numpy()

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from challenge import checks
 from challenge.dst.files import WIND, electric_field
 from challenge.dst.ground import local_time
 from challenge.dst.ring_current import integrate
+from challenge.origin import marked
 
 DECAY_TIME, INJECTION, COMPRESSION, OFFSET = 14.0, -2.4, 8.0, -8.0
 """Dst = ring + COMPRESSION sqrt(P) + OFFSET, where d ring/dt = INJECTION VBs - ring / DECAY_TIME."""
@@ -22,6 +24,7 @@ def asymmetry(hour: np.ndarray) -> np.ndarray:
 
 def simulate_omni(year: int = 2003, seed: int = 7) -> pd.DataFrame:
     """One year shaped like `read_omni`'s, with storms and, between them, gaps. Years and seeds differ."""
+    year = checks.whole(year, "year", 1000, 9999)
     random = np.random.RandomState([seed, year])
     index = pd.date_range(f"{year}", f"{year}-12-31 23:00", freq="h", tz="UTC", unit="s", name="time")
     size = len(index)
@@ -54,9 +57,7 @@ def simulate_omni(year: int = 2003, seed: int = 7) -> pd.DataFrame:
     table.loc[_gaps(random, size) & (cloud == 0), ["temperature", "density", "speed", "pressure", "vbs"]] = (
         np.nan
     )
-    table = table[[*WIND, "dst"]]
-    table.attrs["data"] = "simulated"
-    return table
+    return marked(table[[*WIND, "dst"]], "simulated")
 
 
 def simulate_h(dst: pd.Series, seed: int = 7) -> pd.Series:

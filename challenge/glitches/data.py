@@ -5,7 +5,7 @@ import pandas as pd
 from challenge import registry
 from challenge.builtin import open_challenge
 from challenge.glitches.simulator import simulate
-from challenge.origin import Choice, choose
+from challenge.origin import Choice, choose, marked
 from grader.folder import Challenge
 
 FEATURES = ["GPStime", "peakFreq", "snr", "centralFreq", "duration", "bandwidth"]
@@ -24,6 +24,4 @@ def load_table(data: Choice = "real") -> pd.DataFrame:
 
 def read_real() -> pd.DataFrame:
     (path,) = registry.fetch("glitches")
-    table = pd.read_csv(path, dtype={"id": "str"})
-    table.attrs["data"] = "real"
-    return table
+    return marked(pd.read_csv(path, dtype={"id": "str"}), "real")

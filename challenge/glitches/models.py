@@ -4,33 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from challenge.classroom import quiet_tensorflow
+from challenge.estimators import NamedClasses
 from challenge.glitches.data import FEATURES
 from challenge.glitches.reference import ReferenceModel
-
-
-class NamedClasses(ClassifierMixin, BaseEstimator):
-    """Lets a classifier that wants the codes 0, 1, 2, ... learn and predict class names."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def fit(self, X: Any, y: Any) -> "NamedClasses":
-        self.classes_, codes = np.unique(y, return_inverse=True)
-        self.estimator_ = clone(self.estimator).fit(X, codes)
-        return self
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return self.estimator_.predict_proba(X)
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
 class Perceptron(BaseEstimator):

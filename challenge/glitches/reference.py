@@ -1,6 +1,5 @@
 """The reference model of the glitch challenge: the score to beat. docs/glitches.md gives its design."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -8,16 +7,16 @@ import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from challenge.estimators import fit_briefly
 from challenge.glitches.reference_features import Neighbours, checked, describe, shares
 from grader.errors import Refusal, counted
 
-MOST_ROWS = 30_000
+MAX_ROWS = 30_000
 """The limit on training rows. Every glitch is compared with every other, so the work grows as the square."""
 
 _FOR_TREES = ["shape, 10 s", "shape, 3 h", "shape, 9 d", "same peak", "same low"]
@@ -75,8 +74,7 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
                 random_state=seed,
             ),
         )
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # stopped on purpose
-            self.network_.fit(_for_network(own, survey), codes)
+        fit_briefly(self.network_, _for_network(own, survey), codes)
         return self
 
     def opinions(self, X: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -102,8 +100,8 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
 
 def _in_fixed_order(rows: pd.DataFrame, labels: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
     """Sorted, so that the order in which the training rows came cannot change the model."""
-    if len(rows) > MOST_ROWS:
-        raise Refusal(f"The reference model learns from at most {MOST_ROWS:,} rows, not {len(rows):,}.")
+    if len(rows) > MAX_ROWS:
+        raise Refusal(f"The reference model learns from at most {MAX_ROWS:,} rows, not {len(rows):,}.")
     if labels.shape != (len(rows),) or pd.isna(labels).any() or len(set(labels)) < 2:
         raise Refusal(f"Give one label for each of the {counted(len(rows), 'row')}, in two or more classes.")
     table = rows.assign(label=labels).reset_index(drop=True)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
+from challenge import checks
 from challenge.glitches.data import FEATURES
 from challenge.glitches.simulator import DAY, START
 from grader.errors import Refusal, counted, listing
@@ -32,14 +33,8 @@ def halvings(seconds: np.ndarray) -> np.ndarray:
 
 def checked(rows: pd.DataFrame) -> pd.DataFrame:
     """The six features and the detector, or a refusal that names what is wrong with them."""
-    needed = [*FEATURES, "ifo"]
-    if missing := [name for name in needed if name not in getattr(rows, "columns", [])]:
-        raise Refusal(
-            f"The reference model needs a table of glitches, and this one has no {listing(missing, 7)}. "
-            "Pass a DataFrame like task.train[task.features], or choose another model."
-        )
-    if rows.empty:
-        raise Refusal("The table has no rows. The reference model needs at least one glitch.")
+    remedy = "The reference model needs glitches, such as task.train[task.features]."
+    checks.table(rows, "The table", [*FEATURES, "ifo"], remedy)
     numbers = rows[FEATURES].apply(pd.to_numeric, errors="coerce").astype(float)
     good = (np.isfinite(numbers) & (numbers > 0)).assign(ifo=rows["ifo"].isin(["H1", "L1"]).to_numpy())
     for name in good.columns[~good.all()]:

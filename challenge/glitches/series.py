@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from challenge import checks
 from challenge.glitches.morphologies import MORPHOLOGIES
+from challenge.ligo.files import read_strain
 from challenge.ligo.simulator import as_strain, simulate_strain
-from challenge.ligo.strain import Strain, read_strain
+from challenge.ligo.strain import Strain
+from challenge.origin import marked
 from grader.errors import Refusal, shown
 
 SAMPLE_RATE = 1024
@@ -35,8 +38,7 @@ def simulate(per_class: int = 300, seed: int = 0, damaged: float = 0.02) -> Clip
 
     Each glitch lies within 0.1 s of the middle. A share `damaged` of the clips has a run of NaN.
     """
-    if per_class < 1 or not 0 <= damaged <= 1:
-        raise Refusal("per_class must be at least 1, and damaged a share between 0 and 1.")
+    per_class, damaged = checks.whole(per_class, "per_class"), checks.number(damaged, "damaged", 0, 1)
     random = np.random.RandomState([seed, 2])
     labels = random.permutation(np.repeat(list(MORPHOLOGIES), per_class))
     shapes, snr = np.empty((len(labels), SIZE)), np.zeros(len(labels))
@@ -49,19 +51,20 @@ def simulate(per_class: int = 300, seed: int = 0, damaged: float = 0.02) -> Clip
     for row in random.choice(len(labels), round(damaged * len(labels)), replace=False):
         strain[row, random.randint(SIZE) :][: SAMPLE_RATE // 2] = np.nan
     table = pd.DataFrame({"id": [f"sim-{row}" for row in range(len(labels))], "label": labels, "snr": snr})
-    table.attrs["data"] = "simulated"
-    return Clips(strain, table, "simulated")
+    return Clips(strain, marked(table, "simulated"), "simulated")
+
+
+def _rate(strain: Strain) -> float:
+    if not isinstance(strain, Strain):
+        raise Refusal(f"Give a Strain, not {type(strain).__name__}: ligo.Strain(values, sample_rate, start).")
+    return checks.number(strain.sample_rate, "The strain's sample rate", SAMPLE_RATE)
 
 
 def resample(strain: Strain) -> Strain:
     """The strain at the clips' rate, filtered first so that the violin modes do not fold down."""
     from scipy import signal
 
-    if not SAMPLE_RATE <= strain.sample_rate < np.inf:
-        raise Refusal(
-            f"The strain is sampled at {strain.sample_rate:g} Hz. Clips need {SAMPLE_RATE} or more."
-        )
-    ratio = Fraction(SAMPLE_RATE, round(strain.sample_rate))
+    ratio = Fraction(SAMPLE_RATE, round(_rate(strain)))
     values = np.asarray(strain.values, dtype=float)
     values = signal.resample_poly(values, *ratio.as_integer_ratio(), window=("kaiser", 10), padtype="edge")
     return Strain(values, SAMPLE_RATE, strain.start, strain.detector, strain.data)
@@ -69,7 +72,7 @@ def resample(strain: Strain) -> Strain:
 
 def cut(strain: Strain, time: float) -> np.ndarray:
     """The clip centred on a GPS time."""
-    rate = strain.sample_rate
+    rate, time = _rate(strain), checks.number(time, "time")
     first, size = round((time - DURATION / 2 - strain.start) * rate), round(DURATION * rate)
     if not 0 <= first <= len(strain.values) - size:
         raise Refusal(

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from challenge import registry
+from challenge import checks, registry
 from challenge.hawc.binned.files import read_maps
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.binned.regions import Region
 from challenge.hawc.detector.response import Response, read_response
-from challenge.hawc.simulator import check_field, simulate_maps, simulate_response
+from challenge.hawc.simulator import FIELDS, simulate_maps, simulate_response
 from challenge.origin import Choice, choose
 
 
@@ -16,7 +16,7 @@ def load_maps(
     field: str, data: Choice = "real", region: Region | None = None, bins: Iterable[object] = range(1, 10)
 ) -> Maps:
     """The maps of "crab" or "geminga". The Crab's also have a bin 0, with no cut against cosmic rays."""
-    check_field(field)
+    checks.one_of(field, "field", FIELDS)
     bins = list(bins)
 
     def read(containing: str) -> Maps:

@@ -1,15 +1,28 @@
 """Figures of the tables that `ts_map`, `residual_map`, `radial_profile` and `Result.spectrum` return."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
-from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm, Normalize, PowerNorm
 
+from challenge import checks
 from challenge.hawc.binned import healpix
 from challenge.hawc.model.sources import Sources, as_model
+from grader.errors import Refusal
 from grader.figures import axes, stamp
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+
+def _check_sky(table: pd.DataFrame, column: str) -> None:
+    remedy = "Give what hawc.ts_map or hawc.residual_map returns."
+    checks.table(table, "The table", ["ra", "dec", column], remedy)
+    checks.numbers(table[["ra", "dec"]], "A position")
+    if "nside" not in table.attrs:
+        raise Refusal(f'The table does not say how large its pixels are, in attrs["nside"]. {remedy}')
 
 
 def _sky(
@@ -37,37 +50,46 @@ def _sky(
         ax.annotate(source.name, at, (8, 8), textcoords="offset points", bbox=box_style, parse_math=False)
     ax.xaxis.set_major_formatter(lambda value, _: f"{value % 360:g}")
     ax.set(xlabel="right ascension (deg)", ylabel="declination (deg)")
-    return stamp(ax, table.attrs["data"])
+    return stamp(ax, table.attrs.get("data"))
 
 
 def plot_ts_map(table: pd.DataFrame, sources: Sources = (), ax: Axes | None = None) -> Axes:
     """Colour follows the root of TS, which is the significance. `sources` are marked."""
-    norm: Normalize = PowerNorm(0.5, 0, max(table["ts"].max(), 25))
+    from matplotlib.colors import PowerNorm
+
+    _check_sky(table, "ts")
+    norm = PowerNorm(0.5, 0, max(table["ts"].max(), 25))
     return _sky(table, "ts", "test statistic TS", sources, ax, cmap="viridis", norm=norm)
 
 
 def plot_residuals(table: pd.DataFrame, sources: Sources = (), ax: Axes | None = None) -> Axes:
+    from matplotlib.colors import CenteredNorm
+
+    _check_sky(table, "residual")
     norm = CenteredNorm(halfrange=max(table["residual"].abs().max(), 5))
     return _sky(table, "residual", "residual (standard deviations)", sources, ax, cmap="RdBu_r", norm=norm)
 
 
 def plot_radial_profile(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    checks.table(table, "The table", ["angle", "excess", "error", "model"], "Use hawc.radial_profile.")
     ax = axes(ax)
     ax.axhline(0, color="0.6", linewidth=0.8)
     ax.errorbar(table["angle"], table["excess"], table["error"], fmt="o", color="black", ms=4, label="data")
     ax.plot(table["angle"], table["model"], label="model")
     ax.set(xlabel="angle from the source (deg)", ylabel="weighted excess (events / deg²)")
     ax.legend()
-    return stamp(ax, table.attrs["data"])
+    return stamp(ax, table.attrs.get("data"))
 
 
 def plot_spectrum(table: pd.DataFrame, label: str | None = None, ax: Axes | None = None) -> Axes:
     """E² times the flux, with its error band. Axes that show any simulated spectrum stay marked so."""
+    checks.table(table, "The table", ["energy", "flux", "low", "high"], "Use result.spectrum(energy).")
     ax, energy = axes(ax), table["energy"]
-    (line,) = ax.loglog(energy, energy**2 * table["flux"], label=label, gid=table.attrs["data"])
+    (line,) = ax.loglog(energy, energy**2 * table["flux"], label=label, gid=table.attrs.get("data"))
     low, high = energy**2 * table["low"], energy**2 * table["high"]
     ax.fill_between(energy, low, high, color=line.get_color(), alpha=0.3, linewidth=0)
     ax.set(xlabel="energy (TeV)", ylabel="E² × flux (TeV / cm² / s)")
     if label:
         ax.legend()
-    return stamp(ax, "simulated" if any(each.get_gid() == "simulated" for each in ax.lines) else "real")
+    simulated = any(each.get_gid() == "simulated" for each in ax.lines)
+    return stamp(ax, "simulated" if simulated else line.get_gid())

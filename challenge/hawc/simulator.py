@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from challenge import paths
-from challenge.hawc.arrays import positive
+from challenge import checks, paths
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.binned.regions import DiscRegion, Region
@@ -16,7 +15,6 @@ from challenge.hawc.likelihood.instruments import Observation
 from challenge.hawc.model.morphologies import DiffusionHalo
 from challenge.hawc.model.sources import ExtendedSource, PointSource, Source, Sources
 from challenge.hawc.model.spectra import LogParabola, PowerLaw
-from grader.errors import Refusal
 
 FIELDS = {"crab": (DiscRegion(83.63, 22.02, 3), 1024), "geminga": (DiscRegion(101.7, 16, 9), 512)}
 """The region and nside of each set of maps."""
@@ -26,23 +24,16 @@ def simulate(
     sources: Sources, maps: Maps, response: Response, seed: int = 0, transits: float | None = None
 ) -> Maps:
     """Maps like `maps`, drawn from their background plus `sources`. `transits` changes the exposure."""
-    transits = maps.transits if transits is None else positive(transits, "transits")
+    transits = maps.transits if transits is None else checks.positive(transits, "transits")
     background = maps.background * (transits / maps.transits)
     blank = replace(maps, counts=0 * background, background=background, transits=transits, data="simulated")
     counts = np.random.RandomState(seed).poisson(Observation(blank, response).expected(sources))
     return replace(blank, counts=counts)
 
 
-def check_field(field: str) -> None:
-    if field not in FIELDS:
-        raise Refusal(
-            f'There are no maps called {field!r}. Use "crab" or "geminga", or read_maps() for a file.'
-        )
-
-
 def true_sources(field: str) -> list[Source]:
     """What the stand-in for "crab" or "geminga" holds."""
-    check_field(field)
+    checks.one_of(field, "field", FIELDS)
     if field == "crab":
         return [PointSource(83.63, 22.02, LogParabola(2.8e-13, 2.68, 0.16, 7), "Crab")]
     return [

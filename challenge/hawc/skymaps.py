@@ -9,15 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse, special
 
-from challenge.hawc.arrays import Array, ascending, frame, number
+from challenge import checks
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.detector.response import Response
 from challenge.hawc.likelihood import poisson
 from challenge.hawc.likelihood.instruments import Observation
-from challenge.hawc.minimiser.result import Result
+from challenge.hawc.minimiser.result import Result, frame
 from challenge.hawc.model.sources import Sources
 from challenge.hawc.model.spectra import PowerLaw, Spectrum
+from challenge.origin import marked
 from grader.errors import Refusal
 
 if TYPE_CHECKING:
@@ -40,12 +41,10 @@ def ts_map(
 def residual_map(result: Result, spectrum: Spectrum | None = None, sigma: float = 0) -> pd.DataFrame:
     """The `ts_map` of what a fit left unexplained."""
     seen = result.observation
-    table = _scan(seen, seen.expected(result.sources), spectrum, sigma)
-    table.attrs["data"] = result.data
-    return table
+    return marked(_scan(seen, seen.expected(result.sources), spectrum, sigma), result.data)
 
 
-def _scan(seen: Observation, expected: Array, spectrum: Spectrum | None, sigma: float) -> pd.DataFrame:
+def _scan(seen: Observation, expected: np.ndarray, spectrum: Spectrum | None, sigma: float) -> pd.DataFrame:
     """Pixels at like distances from the test source expect like signals, so they are added up first."""
     maps, response, (ra, dec) = seen.maps, seen.response, seen.maps.positions
     low, high = response.coverage
@@ -56,7 +55,7 @@ def _scan(seen: Observation, expected: Array, spectrum: Spectrum | None, sigma: 
     flux = maps.transits * (spectrum or PowerLaw(index=2.63)).shape(response.energy)
     if not (np.isfinite(flux).all() and flux.min() >= 0 and flux.any()):
         raise Refusal("The test source's spectrum is zero, negative or NaN.")
-    rows, extent = response.rows(maps.bins), number(sigma, "sigma", 0, 10) ** 2
+    rows, extent = response.rows(maps.bins), checks.number(sigma, "sigma", 0, 10) ** 2
     width = np.sqrt(healpix.pixel_area(maps.nside))
     variance = response.psf(float(np.median(dec)), rows)[1] + extent
     inner = max(width / 2, 0.4 * np.sqrt(variance.min()))
@@ -81,19 +80,20 @@ def _scan(seen: Observation, expected: Array, spectrum: Spectrum | None, sigma: 
         ts = 2 * poisson.log_ratio(counts, base, events[:, None] * template)
         found[:, tested] = events / total, np.maximum(ts, 0), guess / error
     ra, dec = (ra - response.ra_offset.value) % 360, dec - response.dec_offset.value
-    table = frame(maps.data, {"ra": ra, "dec": dec, "K": found[0], "ts": found[1], "residual": found[2]})
-    table.index, table.attrs["nside"] = maps.pixels, maps.nside
-    return table.rename_axis("pixel")
+    columns = {"ra": ra, "dec": dec, "K": found[0], "ts": found[1], "residual": found[2]}
+    table = frame(maps.data, columns, maps.pixels).rename_axis("pixel")
+    table.attrs["nside"] = maps.nside
+    return table
 
 
-def _pixel_shares(distance: Array, share: Array, variance: Array, width: float) -> Array:
+def _pixel_shares(distance: np.ndarray, share: np.ndarray, variance: np.ndarray, width: float) -> np.ndarray:
     """The share of the events in a square pixel at each distance, as (bins, distances)."""
     sigma = np.sqrt(variance)[..., None]
     along = special.ndtr((width / 2 - distance) / sigma) - special.ndtr((-width / 2 - distance) / sigma)
     return (share[..., None] * along * (2 * special.ndtr(width / 2 / sigma) - 1)).sum(axis=1)
 
 
-def _annuli(maps: Maps, values: Array, radii: Array) -> Iterator[tuple[slice, Array]]:
+def _annuli(maps: Maps, values: np.ndarray, radii: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     """For each HEALPix ring's pixels, the sums of `values` in annuli around them: (pixels, values, annuli).
 
     A disc cuts one unbroken arc out of each ring, and the sum over an arc is a difference of running sums.
@@ -130,7 +130,7 @@ def radial_profile(result: Result, edges: ArrayLike, source: str | None = None) 
 
     Bins are weighted by the source's signal over their background, scaled so that its events keep their sum.
     """
-    edges, seen, centre = ascending(edges, "The edges", 0), result.observation, result.source(source)
+    edges, seen, centre = checks.ascending(edges, "The edges", 0), result.observation, result.source(source)
     maps, signal = seen.maps, seen.signal(result.sources)
     background = seen.normalisations(signal)[:, None] * seen.background
     own = seen.unit_counts(centre).sum(axis=1)
@@ -138,7 +138,7 @@ def radial_profile(result: Result, edges: ArrayLike, source: str | None = None) 
     weight *= own.sum() / (weight @ own)
     distance = healpix.polar(maps.vectors, centre.ra.value, centre.dec.value)[0]
 
-    def in_rings(values: Array) -> Array:
+    def in_rings(values: np.ndarray) -> np.ndarray:
         return np.histogram(distance, edges, weights=values)[0]
 
     area = in_rings(np.full(len(distance), healpix.pixel_area(maps.nside)))

@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from challenge.hawc.arrays import Array
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.detector.response import Response
 from challenge.hawc.likelihood.instruments import Observation
-from challenge.hawc.model.morphologies import LARGEST, Image
+from challenge.hawc.model.morphologies import MAX_EXTENT, Image
 from challenge.hawc.model.sources import ExtendedSource, PointSource, Source
 from challenge.hawc.model.spectra import FunctionSpectrum
 
@@ -33,12 +32,12 @@ class _AstromodelsShape(Image):
     def state(self) -> tuple[float, ...]:
         return tuple(held.value for held in self.shape.parameters.values())
 
-    def brightness(self, east: Array, north: Array, energy: Array) -> Array:
+    def brightness(self, east: np.ndarray, north: np.ndarray, energy: np.ndarray) -> np.ndarray:
         ra, dec = healpix.displaced(*self.centre, east, north)
         energies = [energy * KEV_PER_TEV] if self.shape.n_dim == 3 else []
         return self.shape(ra.ravel(), dec.ravel(), *energies).reshape(*ra.shape[:2], -1)
 
-    def cells(self, axis: Array, energy: Array) -> Array:
+    def cells(self, axis: np.ndarray, energy: np.ndarray) -> np.ndarray:
         return self.brightness(axis[None, :], axis[:, None], energy) * np.radians(self.step) ** 2
 
 
@@ -64,7 +63,7 @@ class HAWCPlugin(PluginPrototype):
         return PointSource(source.position.get_ra(), source.position.get_dec(), spectrum, source.name)
 
     def _extended(self, source: Any) -> Source:
-        def flux(energy: Array) -> Any:
+        def flux(energy: np.ndarray) -> Any:
             return sum(part.shape(energy * KEV_PER_TEV) for part in source.components.values()) * KEV_PER_TEV
 
         shape, maps = source.spatial_shape, self.observation.maps
@@ -73,7 +72,7 @@ class HAWCPlugin(PluginPrototype):
         else:  # a template has no centre of its own
             middle = np.argmax(maps.vectors @ maps.vectors.mean(axis=0))
             ra, dec = (angles[middle] for angles in maps.positions)
-        extent = min(healpix.polar(maps.vectors, ra, dec)[0].max() + 2, LARGEST)
+        extent = min(healpix.polar(maps.vectors, ra, dec)[0].max() + 2, MAX_EXTENT)
         return ExtendedSource(
             ra, dec, FunctionSpectrum(flux), _AstromodelsShape(shape, ra, dec, extent), source.name
         )

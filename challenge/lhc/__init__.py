@@ -1,6 +1,6 @@
 """Faulty beam position monitors (BPMs) at the LHC: harmonic analysis, cleaning and anomaly detection."""
 
-from challenge.lhc.acquisition import Acquisition, read_acquisition, read_model
+from challenge.lhc.acquisition import Acquisition
 from challenge.lhc.classical import classical_cleaning, cuts, fourier_noise, svd_peaks
 from challenge.lhc.data import load, load_acquisitions
 from challenge.lhc.detectors import (
@@ -14,6 +14,7 @@ from challenge.lhc.detectors import (
     scale,
 )
 from challenge.lhc.faults import diagnose, find_faults
+from challenge.lhc.files import read_acquisition, read_model
 from challenge.lhc.injection import FAULTS, inject_faults
 from challenge.lhc.optics import FEATURES, beta_beating, features, in_arc, phase_beating
 from challenge.lhc.plots import plot_ring

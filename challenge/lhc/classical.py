@@ -5,7 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from challenge.lhc.inputs import oscillations, positions
+from challenge import checks
+from challenge.lhc.inputs import by_bpm, oscillations, positions
+from challenge.origin import marked
+from grader.errors import Refusal
 
 FLAT = 1e-5
 """The smallest peak-to-peak of a live BPM, in mm. This and the next three are omc3's defaults."""
@@ -29,17 +32,17 @@ def cuts(turns: pd.DataFrame, known_bad: Iterable[str] = ()) -> pd.Series:
         "exact zeros": (values == 0).any(axis=1),
         "spikes": np.maximum(high, -low) > SPIKE,
     }
-    return pd.Series(np.select(list(failed.values()), list(failed), ""), turns.index, name="reason")
+    return by_bpm(turns, np.select(list(failed.values()), list(failed), ""), "reason")
 
 
 def svd_peaks(turns: pd.DataFrame, modes: int = MODES) -> pd.Series:
     """Each BPM's largest |U| in the leading modes. Near 1, a mode moves that BPM alone: it is no beam."""
     from sklearn.utils.extmath import randomized_svd
 
-    centred = oscillations(positions(turns))
+    centred, modes = oscillations(positions(turns)), checks.whole(modes, "modes")
     vectors, strengths, _ = randomized_svd(centred, min(modes, *centred.shape), n_iter=4, random_state=0)
     present = strengths > 1e-5 * strengths[0]
-    return pd.Series(np.abs(vectors[:, present]).max(axis=1, initial=0), turns.index, name="svd_peak")
+    return by_bpm(turns, np.abs(vectors[:, present]).max(axis=1, initial=0), "svd_peak")
 
 
 def fourier_noise(turns: pd.DataFrame, windows: Iterable[tuple[float, float]] = WINDOWS) -> pd.Series:
@@ -49,8 +52,10 @@ def fourier_noise(turns: pd.DataFrame, windows: Iterable[tuple[float, float]] = 
     centred = oscillations(positions(turns))
     taper, frequencies = np.hanning(centred.shape[1]).astype(np.float32), np.fft.rfftfreq(centred.shape[1])
     inside = np.any([(low <= frequencies) & (frequencies <= high) for low, high in windows], axis=0)
+    if not np.any(inside):
+        raise Refusal("The windows hold no frequency. Give (low, high) pairs between 0 and 0.5.")
     power = np.abs(rfft(centred * taper)[:, inside]) ** 2
-    return pd.Series(np.sqrt(power.mean(axis=1) / (taper**2).sum()), turns.index, name="noise")
+    return by_bpm(turns, np.sqrt(power.mean(axis=1) / (taper**2).sum()), "noise")
 
 
 def classical_cleaning(turns: pd.DataFrame, known_bad: Iterable[str] = ()) -> pd.DataFrame:
@@ -60,6 +65,4 @@ def classical_cleaning(turns: pd.DataFrame, known_bad: Iterable[str] = ()) -> pd
         noise = fourier_noise(rest)
         reason[rest.index[noise > NOISY * noise.median()]] = "Fourier noise"
         reason[rest.index[svd_peaks(rest) > DOMINANCE]] = "SVD peak"
-    table = pd.DataFrame({"faulty": reason != "", "reason": reason})
-    table.attrs["data"] = turns.attrs.get("data")
-    return table
+    return marked(pd.DataFrame({"faulty": reason != "", "reason": reason}), turns)

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 from challenge import classroom, registry
 from challenge.builtin import open_challenge
-from challenge.lhc.acquisition import Acquisition, read_acquisition
+from challenge.lhc.acquisition import Acquisition
+from challenge.lhc.files import read_acquisition
 from challenge.lhc.simulator import simulate
 from challenge.origin import Choice, choose
+from grader.errors import Refusal
 from grader.folder import Challenge
 
 
@@ -21,7 +23,9 @@ def load_acquisitions(data: Choice = "real") -> list[Acquisition]:
     return choose(data, real, lambda: [simulate(turns=250, seed=2024, shot=shot) for shot in range(3)])
 
 
-def load() -> Challenge:
-    """`bpm-faults`. It is always simulated, for no one knows the true faults of a real acquisition."""
+def load(data: Choice = "simulated") -> Challenge:
+    """The challenge `bpm-faults`, with `.train`, `.test` and `.grade()`. It is always simulated."""
+    if data == "real":
+        raise Refusal("No one knows the true faults of a real acquisition, so bpm-faults is only simulated.")
     classroom.mark_figures("simulated")
     return open_challenge("bpm-faults")

@@ -1,13 +1,13 @@
 """Single methods of unsupervised learning. Each returns whether it flags each BPM."""
 
-import warnings
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from challenge.lhc.inputs import oscillations, positions
+from challenge import checks
+from challenge.lhc.inputs import MIN_BPMS, by_bpm, oscillations, positions
 from challenge.lhc.optics import FEATURES
 from grader.errors import Refusal, counted
 
@@ -21,12 +21,11 @@ def scale(table: pd.DataFrame) -> pd.DataFrame:
     A range below `SMALLEST_RANGE` is not stretched to fill the interval: in a healthy ring, that would turn
     the last digits of equal tunes into outliers.
     """
-    if not isinstance(table, pd.DataFrame) or not {*FEATURES, "arc"} <= set(table.columns):
-        raise Refusal("Give the table that lhc.features(turns, model, plane) returns.")
-    if table.empty or not np.isfinite(table[FEATURES]).all(axis=None):
-        raise Refusal(
-            "The table of features is empty or has holes. Drop the rows with holes: table.dropna()."
-        )
+    checks.table(
+        table, "The table", [*FEATURES, "arc"], "Give what lhc.features(turns, model, plane) returns."
+    )
+    if not np.isfinite(checks.floats(table[FEATURES], "The table")).all():
+        raise Refusal("The table of features has holes. Drop those rows: table.dropna().")
     regions = table[FEATURES].groupby(table["arc"].to_numpy())
     low, high = regions.transform("min"), regions.transform("max")
     return (table[FEATURES] - low) / (high - low).clip(lower=pd.Series(SMALLEST_RANGE), axis=1)
@@ -42,12 +41,14 @@ def _by_region(table: pd.DataFrame, fewest: int, flag: Callable[[np.ndarray], np
                 f"{fewest} in a region. Give it the whole ring."
             )
         flags[rows] = flag(points[rows])
-    return pd.Series(flags, table.index, name="faulty")
+    return by_bpm(table, flags, "faulty")
 
 
 def kmeans_faults(table: pd.DataFrame, clusters: int = 3, seed: int = 0) -> pd.Series:
     """The smallest cluster of each region. There always is one, in a healthy ring too."""
     from sklearn.cluster import KMeans
+
+    clusters = checks.whole(clusters, "clusters")
 
     def flag(points: np.ndarray) -> np.ndarray:
         labels = KMeans(clusters, random_state=seed).fit_predict(points)
@@ -60,7 +61,8 @@ def dbscan_faults(table: pd.DataFrame, eps: float = 0.3, min_samples: int = 80) 
     """The points that belong to no dense cluster, with the settings of Fol and Tomás (2018)."""
     from sklearn.cluster import DBSCAN
 
-    clustering = DBSCAN(eps, min_samples=min_samples)
+    min_samples = checks.whole(min_samples, "min_samples")
+    clustering = DBSCAN(checks.positive(eps, "eps"), min_samples=min_samples)
     return _by_region(table, min_samples, lambda points: clustering.fit_predict(points) == -1)
 
 
@@ -68,44 +70,45 @@ def forest_faults(table: pd.DataFrame, limit: float = 0.6, seed: int = 0) -> pd.
     """The points whose isolation score is above `limit`. An ordinary point scores 0.5 or less."""
     from sklearn.ensemble import IsolationForest
 
-    forest = IsolationForest(random_state=seed)
-    return _by_region(table, 20, lambda points: -forest.fit(points).score_samples(points) > limit)
+    forest, limit = IsolationForest(random_state=seed), checks.positive(limit, "limit")
+    return _by_region(table, MIN_BPMS, lambda points: -forest.fit(points).score_samples(points) > limit)
 
 
 def autoencoder_faults(table: pd.DataFrame, limit: float = 5.0, seed: int = 0) -> pd.Series:
     """The points that a 3-8-1-8-3 network rebuilds `limit` times worse than the median one."""
+    limit = checks.positive(limit, "limit")
 
     def flag(points: np.ndarray) -> np.ndarray:
         centred = points - np.median(points, axis=0)
         errors = np.linalg.norm(_unexplained(centred, (8, 1, 8), 0.01, seed), axis=1)
         return errors > limit * np.median(errors)
 
-    return _by_region(table, 20, flag)
+    return _by_region(table, MIN_BPMS, flag)
 
 
 def deep_autoencoder_faults(turns: pd.DataFrame, limit: float = 2.0, seed: int = 0) -> pd.Series:
     """The signals that a turns-32-4-32-turns network rebuilds `limit` times worse than the median one."""
-    centred = oscillations(positions(turns))
+    centred, limit = oscillations(positions(turns)), checks.positive(limit, "limit")
     sizes = np.linalg.norm(centred, axis=1)
     flags = sizes == 0
-    if (~flags).sum() < 20:
-        raise Refusal(f"Only {(~flags).sum()} BPMs have a signal, and a network needs 20 to learn from.")
+    if (~flags).sum() < MIN_BPMS:
+        raise Refusal(f"Only {(~flags).sum()} BPMs have a signal, and a network needs {MIN_BPMS}.")
     # Each signal has unit length in training, so that the loudest faults are not what it learns best.
     shapes = centred[~flags] / sizes[~flags, None]
     errors = sizes[~flags] * np.linalg.norm(_unexplained(shapes, (32, 4, 32), 0.003, seed), axis=1)
     flags[~flags] = errors > limit * np.median(errors)
-    return pd.Series(flags, turns.index, name="faulty")
+    return by_bpm(turns, flags, "faulty")
 
 
 def _unexplained(rows: np.ndarray, layers: tuple[int, ...], rate: float, seed: int) -> np.ndarray:
-    from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPRegressor
+
+    from challenge.estimators import fit_briefly
 
     settings = {"batch_size": min(64, len(rows)), "max_iter": 40, "tol": 0, "random_state": seed}
     network = MLPRegressor(hidden_layer_sizes=layers, activation="tanh", learning_rate_init=rate, **settings)
     # Training stops early on purpose: given time, the network would learn the faults too.
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        return rows - network.fit(rows, rows).predict(rows)
+    return rows - fit_briefly(network, rows, rows).predict(rows)
 
 
 def bad_in_any(flags: Iterable[pd.Series]) -> pd.Series:

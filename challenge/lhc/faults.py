@@ -5,9 +5,10 @@ import pandas as pd
 
 from challenge.lhc import neighbours
 from challenge.lhc.classical import cuts
-from challenge.lhc.inputs import FEWEST_BPMS, oscillations, positions
+from challenge.lhc.inputs import MIN_BPMS, oscillations, positions
 from challenge.lhc.optics import against_model, wrapped
 from challenge.lhc.spectra import fit_lines, waves
+from challenge.origin import marked
 from grader.errors import Refusal
 
 LIMITS = {"tune_error": 7.0, "spike": 6.5, "noise_ratio": 1.8, "mismatch": neighbours.LIMIT}
@@ -38,9 +39,7 @@ def find_faults(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Data
         "wrong phase": over["mismatch"],
     }
     reason = table["cut"].where(table["cut"] != "", np.select(list(reasons.values()), list(reasons), ""))
-    verdict = pd.DataFrame({"faulty": reason != "", "probability": probability, "reason": reason})
-    verdict.attrs["data"] = turns.attrs.get("data")
-    return verdict
+    return marked(pd.DataFrame({"faulty": reason != "", "probability": probability, "reason": reason}), turns)
 
 
 def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFrame:
@@ -51,9 +50,9 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
     floor = NEGLIGIBLE * table["amplitude"].clip(lower=table["amplitude"].median()).to_numpy()
     table["noise"], table["spike"] = _own_noise(centred, floor + 1e-30)
     driven = table["amplitude"] > _faintest(table["noise"], length)
-    if driven.sum() < max(FEWEST_BPMS, (table["amplitude"] > 0).sum() / 2):
+    if driven.sum() < max(MIN_BPMS, (table["amplitude"] > 0).sum() / 2):
         raise Refusal(
-            f"Only {driven.sum():,} of {len(table):,} BPMs show an oscillation. At least {FEWEST_BPMS}, and "
+            f"Only {driven.sum():,} of {len(table):,} BPMs show an oscillation. At least {MIN_BPMS}, and "
             "half of the live ones, are needed to judge the rest. Was the beam excited in this plane?"
         )
     tune = table.loc[driven, "tune"].median()
@@ -65,9 +64,9 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
     usual = _usual_noise(table["noise"], ring.index[sound[ring.index]]).clip(lower=floor)
     table["noise_ratio"] = table["noise"] / usual
     trusted = (sound & (table["noise_ratio"] < 3 * LIMITS["noise_ratio"]))[ring.index].to_numpy()
-    if trusted.sum() < FEWEST_BPMS:
+    if trusted.sum() < MIN_BPMS:
         raise Refusal(
-            f"Only {trusted.sum():,} BPMs of the model share a tune and pass the cuts, and {FEWEST_BPMS} are "
+            f"Only {trusted.sum():,} BPMs of the model share a tune and pass the cuts, and {MIN_BPMS} are "
             "needed. Are the positions in mm, and unrounded? lhc.cuts(turns) shows what each one fails."
         )
     ring["error"] = table["noise"] / table["amplitude"] * np.sqrt(2 / length)
@@ -75,8 +74,7 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
     # Where the beam itself swings too little to be seen, a BPM that shows no line is right.
     excused = ~driven & (table["amplitude"] / table["gain"] < 1.5 * _faintest(usual, length))
     table.loc[excused, ["tune_error", "mismatch"]] = np.nan
-    table.attrs["data"] = turns.attrs.get("data")
-    return table
+    return marked(table, turns)
 
 
 def _faintest(noise: pd.Series, length: int) -> pd.Series:

@@ -5,8 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from challenge import checks
 from challenge.lhc.inputs import oscillations, positions
 from challenge.lhc.spectra import fit_lines, waves
+from challenge.origin import marked
 from grader.errors import Refusal, listing
 
 GOOD = "good"
@@ -31,8 +33,7 @@ def inject_faults(
     The kinds take turns. data/lhc.md gives the range of each one's size.
     """
     values = positions(turns).copy()
-    if not 0 <= share <= 1:
-        raise Refusal(f"share is {share}. Give a fraction from 0 to 1.")
+    share = checks.number(share, "The faulty share", 0, 1)
     names = turns.index if among is None else pd.Index(list(among))
     if len(unknown := names.difference(turns.index)):
         raise Refusal(f"among names BPMs that turns lacks: {listing(unknown)}.")
@@ -42,13 +43,10 @@ def inject_faults(
     labels = pd.Series(GOOD, turns.index, name="fault")
     labels.iloc[rows] = np.resize(random.permutation(FAULTS), len(rows))
     lines = fit_lines(oscillations(values[rows]), pool=False)
-    for number, (row, seed_of_row) in enumerate(
-        zip(rows, random.randint(2**31, size=len(rows)), strict=True)
-    ):
-        values[row] = _spoil(values[row], lines.iloc[[number]], labels.iloc[row], seed_of_row)
-    spoiled = pd.DataFrame(values, turns.index, turns.columns, copy=False)
-    spoiled.attrs.update(turns.attrs)
-    return spoiled, labels
+    seeds = random.randint(2**31, size=len(rows))
+    for number, row in enumerate(rows):
+        values[row] = _spoil(values[row], lines.iloc[[number]], labels.iloc[row], seeds[number])
+    return marked(pd.DataFrame(values, turns.index, turns.columns, copy=False), turns), labels
 
 
 def _spoil(signal: np.ndarray, line: pd.DataFrame, kind: str, seed: int) -> np.ndarray:

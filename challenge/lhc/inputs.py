@@ -3,35 +3,34 @@
 import numpy as np
 import pandas as pd
 
-from grader.errors import Refusal, counted, listing, shown
+from challenge import checks
+from challenge.origin import marked
+from grader.errors import Refusal, counted, listing
 
 PLANES = ("x", "y")
-FEWEST_TURNS = 32
-FEWEST_BPMS = 20
+MIN_TURNS = 32
+MIN_BPMS = 20
+READ_MODEL = "Read a twiss file with lhc.read_model(path)."
 
 
 def positions(turns: pd.DataFrame) -> np.ndarray:
     """The readings as an array of BPM by turn. It may share memory with `turns`."""
-    if not isinstance(turns, pd.DataFrame):
-        raise Refusal(
-            f"turns is a {type(turns).__name__}. Give a DataFrame with a row per BPM and a column per turn, "
-            "such as acquisition.x."
-        )
-    if len(turns) == 0 or turns.shape[1] < FEWEST_TURNS:
-        raise Refusal(
-            f"turns has {counted(len(turns), 'row')} and {counted(turns.shape[1], 'column')}. "
-            f"Give a row per BPM, and a column for each of at least {FEWEST_TURNS} turns."
-        )
+    remedy = f"Give a row per BPM, and a column for each of at least {MIN_TURNS} turns, as in acquisition.x."
+    checks.table(turns, "turns", remedy=remedy)
+    if turns.shape[1] < MIN_TURNS:
+        raise Refusal(f"turns has {counted(turns.shape[1], 'column')}. {remedy}")
     if turns.columns.inferred_type == "string" and turns.index.inferred_type == "integer":
         raise Refusal(
             f"turns has numbered rows and named columns ({listing(turns.columns)}). "
             "Put the BPMs' names in the index: use turns.T, or turns.set_index(...)."
         )
-    _require_unique(turns.index, "turns")
-    try:
-        return turns.to_numpy(float)
-    except (TypeError, ValueError) as error:
-        raise Refusal(f"turns must hold only positions in mm: {shown(error, 100)}.") from error
+    checks.unique(turns.index, "The index of turns")
+    return checks.floats(turns, "turns")
+
+
+def by_bpm(table: pd.DataFrame, values: np.ndarray, name: str) -> pd.Series:
+    """A value for each row of `table`, with its origin."""
+    return marked(pd.Series(values, table.index, name=name), table)
 
 
 def oscillations(values: np.ndarray) -> np.ndarray:
@@ -46,22 +45,17 @@ def oscillations(values: np.ndarray) -> np.ndarray:
 
 def design(model: pd.DataFrame, plane: str, names: pd.Index) -> pd.DataFrame:
     """`beta` (m) and `mu` (turns) at those of `names` that the model has, in the order of the ring."""
-    if plane not in PLANES:
-        raise Refusal(f'plane is {shown(repr(plane))}. Use "x" or "y".')
+    checks.one_of(plane, "plane", PLANES)
     columns = [f"BET{plane.upper()}", f"MU{plane.upper()}"]
-    if not isinstance(model, pd.DataFrame) or not set(columns) <= set(model.columns):
-        raise Refusal(
-            f"model must be a twiss DataFrame with the columns {' and '.join(columns)}. "
-            "Read one with lhc.read_model(path)."
-        )
+    checks.table(model, "model", columns, READ_MODEL)
     known = pd.DataFrame(model.loc[model.index.isin(names), columns]).set_axis(["beta", "mu"], axis=1)
-    if len(known) < FEWEST_BPMS:
+    if len(known) < MIN_BPMS:
         raise Refusal(
             f"The model has {counted(len(known), 'BPM')} of those with a signal ({listing(names)}), and "
-            f"{FEWEST_BPMS} are needed. Is it indexed by name, and for this beam? "
+            f"{MIN_BPMS} are needed. Is it indexed by name, and for this beam? "
             f"Its rows are {listing(model.index)}."
         )
-    _require_unique(known.index, "model")
+    checks.unique(known.index, "The index of model")
     known = known.apply(pd.to_numeric, errors="coerce").astype(float)
     unusable = known.index[~(np.isfinite(known).all(axis=1) & (known["beta"] > 0))]
     if len(unusable):
@@ -70,8 +64,3 @@ def design(model: pd.DataFrame, plane: str, names: pd.Index) -> pd.DataFrame:
             "Correct those rows, or drop them."
         )
     return known.sort_values("mu", kind="stable")
-
-
-def _require_unique(names: pd.Index, table: str) -> None:
-    if names.has_duplicates:
-        raise Refusal(f"{table} has several rows for {listing(names[names.duplicated()])}. Keep one of each.")

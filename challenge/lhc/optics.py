@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from challenge import checks
 from challenge.lhc.inputs import design
 from challenge.lhc.spectra import harmonics
-from grader.errors import Refusal
+from challenge.origin import marked
 
 FEATURES = ["tune", "amplitude", "phase_beating"]
 FIRST_ARC_CELL = 15
@@ -13,6 +14,7 @@ FIRST_ARC_CELL = 15
 
 def in_arc(names: pd.Index) -> pd.Series:
     """Whether each BPM's cell number, the 33 of BPM.33L2.B1, is 15 or more."""
+    names = pd.Index(names)
     cells = names.astype(str).str.extract(r"\.[A-Z]?(\d+)[LR]\d", expand=False)
     return pd.Series(cells.astype(float) >= FIRST_ARC_CELL, names, name="arc")
 
@@ -27,8 +29,7 @@ def against_model(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Da
     In a perfect machine `size` and `lead` are the same everywhere. BPMs with no line, or absent from the
     model, are left out.
     """
-    if not isinstance(lines, pd.DataFrame) or not {"tune", "amplitude", "phase"} <= set(lines.columns):
-        raise Refusal("Give the table that lhc.harmonics(turns) returns, with tune, amplitude and phase.")
+    checks.table(lines, "lines", ["tune", "amplitude", "phase"], "Give what lhc.harmonics(turns) returns.")
     ring = design(model, plane, lines.dropna(subset=["tune", "amplitude", "phase"]).index)
     lines = lines.loc[ring.index]
     lead, tune = (lines["phase"] - ring["mu"]).to_numpy(copy=True), lines["tune"].median()
@@ -58,7 +59,7 @@ def phase_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Se
     """
     lead = against_model(lines, model, plane)["lead"]
     beating = pd.Series(wrapped(lead.to_numpy() - np.roll(lead, 1)), lead.index, name="phase_beating")
-    return beating.reindex(lines.index)
+    return marked(beating.reindex(lines.index), lines)
 
 
 def beta_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Series:
@@ -67,7 +68,7 @@ def beta_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Ser
     The strength of the kick is unknown, and is taken to be what makes the mean beating zero.
     """
     action = against_model(lines, model, plane)["size"] ** 2
-    return (action / action.mean() - 1).rename("beta_beating").reindex(lines.index)
+    return marked((action / action.mean() - 1).rename("beta_beating").reindex(lines.index), lines)
 
 
 def features(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFrame:

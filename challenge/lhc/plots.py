@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from challenge import checks
+from challenge.lhc.inputs import READ_MODEL
 from challenge.lhc.optics import in_arc
+from grader.errors import Refusal
+from grader.figures import BLUE, ORANGE, axes, stamp
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-BLUE, ORANGE = "#0072b2", "#d55e00"
 
 
 def plot_ring(
@@ -22,8 +24,11 @@ def plot_ring(
     ax: Axes | None = None,
 ) -> Axes:
     """One value per BPM against the model's `S`, with the IRs shaded and `flagged` BPMs crossed."""
-    from grader.figures import axes, stamp
-
+    checks.table(model, "model", ["S"], READ_MODEL)
+    checks.numbers(model["S"], "The model's S")
+    for each in [values] if flagged is None else [values, flagged]:
+        if not isinstance(each, pd.Series) or not each.index.isin(model.index).any():
+            raise Refusal('Give Series that are indexed by BPM, as the model is, such as lines["amplitude"].')
     ax = axes(ax, (9, 3.2))
     km = model["S"].sort_values() / 1000
     values = values.reindex(km.index)
@@ -36,4 +41,4 @@ def plot_ring(
     ax.set(xlabel="position in the ring (km)", xlim=(km.iloc[0] - 0.1, km.iloc[-1] + 0.1))
     ax.set_ylabel(label or str(values.name), parse_math=False)
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
-    return stamp(ax, model.attrs.get("data"))
+    return stamp(ax, values.attrs.get("data") or model.attrs.get("data"))

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
+from challenge import checks
 from challenge.lhc.acquisition import Acquisition
 from challenge.lhc.injection import inject_faults
-from challenge.lhc.inputs import FEWEST_TURNS, PLANES
+from challenge.lhc.inputs import MIN_TURNS, PLANES
 from challenge.lhc.optics import in_arc
-from grader.errors import Refusal
 
 TUNES = {"x": 0.27, "y": 0.322}
-MOST_TURNS = 6600
+MAX_TURNS = 6600
 FIRST_RECORDED = "sim-BPM.33L2.B1"
 _WHOLE_TUNES = {"x": 62, "y": 60}
 _LENGTH = 26658.88
@@ -53,7 +53,7 @@ def _betatron(mu: np.ndarray, tune: float, kicks: np.ndarray) -> np.ndarray:
 
 
 def simulate(
-    turns: int = MOST_TURNS,
+    turns: int = MAX_TURNS,
     seed: int = 0,
     *,
     shot: int = 0,
@@ -66,10 +66,8 @@ def simulate(
     `seed` draws the machine and its faults, and `shot` another acquisition of that same machine.
     `amplitude` is the oscillation where beta is 100 m, and `noise` an arc BPM's resolution, both in mm.
     """
-    if not isinstance(turns, int | np.integer) or not FEWEST_TURNS <= turns <= MOST_TURNS:
-        raise Refusal(f"turns is {turns!r}. Give a whole number from {FEWEST_TURNS} to {MOST_TURNS:,}.")
-    if not (0 < amplitude < np.inf and 0 <= noise < np.inf):
-        raise Refusal(f"amplitude is {amplitude} and noise is {noise}. Give positive sizes in mm.")
+    turns = checks.whole(turns, "turns", MIN_TURNS, MAX_TURNS)
+    amplitude, noise = checks.positive(amplitude, "amplitude"), checks.number(noise, "noise", 0)
     machine, random = np.random.RandomState([seed, 0]), np.random.RandomState([seed, 1, shot])
     model = _design()
     names, count = model.index, len(model)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lhc.inputs import oscillations, positions
+from challenge.origin import marked
 
 AGREEMENT = 5.0
 """Standard errors within which a BPM's own tune counts as the ring's."""
@@ -22,8 +23,7 @@ def harmonics(turns: pd.DataFrame, pool: bool = True) -> pd.DataFrame:
     values = positions(turns)
     table = fit_lines(oscillations(values), pool).set_axis(turns.index)[["tune", "amplitude", "phase"]]
     table.loc[~np.isfinite(values).all(axis=1), "amplitude"] = np.nan
-    table.attrs["data"] = turns.attrs.get("data")
-    return table
+    return marked(table, turns)
 
 
 def fit_lines(centred: np.ndarray, pool: bool = True) -> pd.DataFrame:

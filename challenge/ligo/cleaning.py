@@ -4,7 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
-from challenge.ligo.trends import Timed, like, numbers, times_of
+from challenge import checks
+from challenge.ligo.trends import Timed, like, seconds_of, values_of
 from grader.errors import Refusal
 
 WINDOW = 40.0
@@ -27,9 +28,9 @@ def find_lines(psd: np.ndarray) -> np.ndarray:
     A line is as narrow as the FFT allows, and stands four dispersions, and a factor of two, above its
     neighbours. Its skirts go with it. A broader bump is part of the noise under study, and stays.
     """
-    psd = np.asarray(psd, dtype=float)
-    if psd.ndim != 1 or not (psd >= 0).all() or not psd.any():
-        raise Refusal("find_lines needs one PSD: a row of powers that are not negative, NaN or all zero.")
+    psd = checks.numbers(psd, "The PSD", 0)
+    if psd.ndim != 1 or not psd.any():
+        raise Refusal("find_lines needs one PSD: a row of powers that are not all zero.")
     level = np.log(np.maximum(psd, 1e-30 * psd.max()))
     excess = level - noise_floor(level)
     dispersion = MAD_TO_SD * np.median(np.abs(excess))
@@ -50,7 +51,7 @@ def find_glitches(series: Timed, window: float = WINDOW, threshold: float = 3, d
 def remove_glitches(series: Timed, window: float = WINDOW, threshold: float = 3, dips: bool = False) -> Timed:
     """A copy with straight lines across what `find_glitches` finds. Gaps stay gaps."""
     flags, medians = _glitches(series, window, threshold, dips)
-    values, times = numbers(series).copy(), times_of(series)
+    values, times = values_of(series).copy(), seconds_of(series)
     rows = np.arange(len(values), dtype=np.int32)[:, None]
     at, column = np.nonzero(flags)
     before = np.maximum.accumulate(np.where(flags, 0, rows))[at, column]
@@ -65,12 +66,13 @@ def remove_glitches(series: Timed, window: float = WINDOW, threshold: float = 3,
 
 def _glitches(series: Timed, window: float, threshold: float, dips: bool) -> tuple[np.ndarray, np.ndarray]:
     """The flags and the running median, both time by column."""
-    values, times = numbers(series), times_of(series)
+    values, times = values_of(series), seconds_of(series)
     step = np.median(np.diff(times)) if len(times) > 1 else window / 4
-    if not 3 * step < window < np.inf or not threshold > 0:
+    threshold = checks.positive(threshold, "threshold")
+    if not 3 * step < window < np.inf:
         raise Refusal(
-            f"The rows are {step:g} s apart, the window is {window:g} s and the threshold {threshold:g}.\n"
-            f"Use a positive threshold, and a window of several rows, such as {16 * step:g}."
+            f"The rows are {step:g} s apart, and the window is {window:g} s. "
+            f"Use a window of several rows, such as {16 * step:g}."
         )
     half = min(round(window / step / 2), len(times))
     flags, medians = np.empty(values.shape[::-1], bool), np.empty(values.shape[::-1])

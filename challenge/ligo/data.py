@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from challenge import registry
+from challenge import checks, registry
+from challenge.ligo.files import read_strain
 from challenge.ligo.simulator import chirp, simulate_strain
-from challenge.ligo.strain import Strain, read_strain
+from challenge.ligo.strain import Strain
 from challenge.origin import Choice, choose
-from grader.errors import Refusal, shown
 
 EVENTS = {"GW150914": 1126259462.42, "GW170817": 1187008882.43}
 """The GPS time of each merger."""
@@ -19,11 +19,8 @@ _STARTS = {"GW150914": 1126259447, "GW170817": 1187008867}
 
 def load_strain(event: str = "GW150914", detector: str = "H1", data: Choice = "real") -> Strain:
     """32 s at 4,096 Hz. The stand-in has a chirp for GW150914, and the glitch for GW170817 in L1."""
-    if event not in EVENTS or detector not in ("H1", "L1"):
-        raise Refusal(
-            f"There is no strain of {shown(event)} in {shown(detector)}. "
-            "Choose GW150914 or GW170817, and H1 or L1."
-        )
+    checks.one_of(event, "event", EVENTS)
+    checks.one_of(detector, "detector", ["H1", "L1"])
     start = _STARTS[event]
 
     def real() -> Strain:

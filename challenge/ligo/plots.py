@@ -10,21 +10,18 @@ import pandas as pd
 from challenge.ligo.bands import typical_spectrum
 from challenge.ligo.cleaning import WINDOW, find_glitches, find_lines, remove_glitches
 from grader.errors import Refusal
+from grader.figures import BLUE, GREY, ORANGE, axes, stamp
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from challenge.ligo.ranking import Ranking
 
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "0.65"
-
 
 def plot_lines(
     strain: Any, sample_rate: float | None = None, ax: Axes | None = None, fft_length: float = 5.0
 ) -> Axes:
     """The spectrum of the first ten minutes, with the bins that `blrms` leaves out as lines marked."""
-    from grader.figures import axes, stamp
-
     spectrum = typical_spectrum(strain, sample_rate, fft_length)
     lines = find_lines(spectrum.to_numpy())
     frequencies, asd = spectrum.index.to_numpy(), np.sqrt(spectrum.to_numpy())
@@ -38,8 +35,6 @@ def plot_lines(
 
 def plot_glitches(power: pd.Series, ax: Axes | None = None, window: float = WINDOW) -> Axes:
     """One band's power before and after `remove_glitches`."""
-    from grader.figures import axes, stamp
-
     if not isinstance(power, pd.Series):
         raise Refusal('plot_glitches draws one band. Pick it from the table: power["47-49"].')
     flags = find_glitches(power, window)
@@ -54,8 +49,6 @@ def plot_glitches(power: pd.Series, ax: Axes | None = None, window: float = WIND
 
 
 def plot_prediction(ranking: Ranking, ax: Axes | None = None) -> Axes:
-    from grader.figures import axes, stamp
-
     series = ranking.series
     ax = axes(ax, (9, 3.5))
     elapsed = _time_axis(ax, series.index)

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from challenge import checks
 from challenge.ligo import plots, selection
 from challenge.ligo.names import parse_names
-from challenge.ligo.trends import numbers
+from challenge.ligo.trends import values_of
 from grader.display import Block, Displayable, Grid, Heading, Origin, Sentences
-from grader.errors import Refusal, counted, listing
+from grader.errors import Refusal, counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FEWEST_ROWS = 100
+MIN_ROWS = 100
 GROUPED = 50
 """Leading channels whose near-duplicates are sought. Comparing all pairs would take quadratic time."""
 
@@ -79,7 +80,7 @@ def rank_channels(
     split = len(target) - max(2, round(held_out * len(target)))
     # Sorted by name, so that not even a tie depends on the order of the columns.
     order = np.argsort(channels.columns.map(str).to_numpy(), kind="stable")
-    values, wanted = numbers(channels).T, numbers(target).T
+    values, wanted = values_of(channels).T, values_of(target).T
     x, usable = _standardised(values[:, :split], order)
     y, varies = _standardised(wanted[:, :split], np.array([0]))
     if not len(varies) or not len(usable):
@@ -115,17 +116,15 @@ def _aligned(target: pd.Series, channels: pd.DataFrame) -> tuple[pd.Series, pd.D
             f"rank_channels takes a Series and a DataFrame, not {type(target).__name__} and "
             f'{type(channels).__name__}. From band power, pick one band: power["47-49"].'
         )
-    for what, index in [("times", target.index), ("times", channels.index), ("names", channels.columns)]:
-        if index.has_duplicates:
-            raise Refusal(
-                f"Some {what} appear twice: {listing(index[index.duplicated()])}. Keep one of each."
-            )
-    known = target.index[~np.isnan(numbers(target)[:, 0])]
+    checks.unique(target.index, "The target's index")
+    checks.unique(channels.index, "The channels' index")
+    checks.unique(channels.columns, "The channels' header")
+    known = target.index[~np.isnan(values_of(target)[:, 0])]
     times = known.intersection(channels.index).sort_values()
-    if len(times) < FEWEST_ROWS:
+    if len(times) < MIN_ROWS:
         raise Refusal(
             f"The target and the channels share {counted(len(times), 'time')} with data, and a ranking needs "
-            f"{FEWEST_ROWS}.\nIf their clocks differ, use average_onto(target, channels.index)."
+            f"{MIN_ROWS}.\nIf their clocks differ, use average_onto(target, channels.index)."
         )
     return target.loc[times], channels if times.equals(channels.index) else channels.loc[times]
 

@@ -21,7 +21,7 @@ ORDER = 32
 PATIENCE = 3
 """Steps taken past the last significant one. Several causes can hide each other until all are in."""
 
-MOST = 30
+MAX_SELECTED = 30
 """Channels that can be selected."""
 
 MARGIN = 1.6
@@ -156,7 +156,7 @@ def select(target: np.ndarray, channels: np.ndarray, threshold: float) -> list[i
     """Add the best channel again and again, then drop the weakest until each z is over `threshold`."""
     chosen: list[int] = []
     free, misses = np.ones(len(channels), bool), 0
-    while misses < PATIENCE and free.any() and len(chosen) < min(MOST, len(target) // 15):
+    while misses < PATIENCE and free.any() and len(chosen) < min(MAX_SELECTED, len(target) // 15):
         model = fit(target, channels[chosen])
         z = np.where(free, scores(model, channels), -1)
         best = np.argsort(-z, kind="stable")[: min(10, free.sum())]

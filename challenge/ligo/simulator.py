@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import fft
 
+from challenge import checks
 from challenge.ligo.strain import Strain
-from grader.errors import Refusal
 
 # fmt: off
 FLOOR = {
@@ -45,8 +45,8 @@ def simulate_strain(
     `bump` is extra power at 47-49 Hz in strain², at evenly spaced times from the start to the end.
     `glitches` gives the signal-to-noise ratio of a short blip at each of some times.
     """
-    if not (duration >= 1 and sample_rate >= 128) or not np.all(np.asarray(bump) >= 0):
-        raise Refusal("Simulate at least 1 s at 128 Hz or more, with a bump whose power is never negative.")
+    checks.number(duration, "duration", 1)
+    checks.number(sample_rate, "sample_rate", 128)
     random, size = np.random.RandomState(seed), round(duration * sample_rate)
     frequencies = fft.rfftfreq(size, 1 / sample_rate)
 
@@ -60,6 +60,7 @@ def simulate_strain(
             spectrum[round(frequency * size / sample_rate)] += amplitude * size / 2 * phase
     values = fft.irfft(spectrum, size)
     if len(bump):
+        bump = checks.numbers(bump, "bump", 0)
         shape = np.cos(np.pi / 2 * np.clip(frequencies[frequencies < 49] - 48, -1, 1))  # of unit power
         loudness = np.interp(np.arange(size), np.linspace(0, size, len(bump)), np.sqrt(bump))
         values += loudness * fft.irfft(coloured(shape), size)

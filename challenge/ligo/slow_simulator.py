@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import fft
 
-from grader.errors import Refusal, shown
+from challenge import checks
 
 KINDS = ("smooth", "red", "pink", "walk", "daily")
 START = 1243393026
@@ -46,11 +46,8 @@ class NoiseHunt:
 
 def slow_noise(minutes: int, count: int, kind: str = "smooth", seed: int = 0) -> np.ndarray:
     """Independent series, time by column, of mean 0 and variance 1. `kind` is one of KINDS, or "mixed"."""
-    if kind not in (*KINDS, "mixed") or minutes < 2 or count < 1:
-        raise Refusal(
-            f"Cannot simulate {count} series of {minutes} minutes of {shown(kind)} noise. "
-            f"Ask for at least one, of 2 minutes, and for {', '.join(KINDS)} or mixed noise."
-        )
+    checks.one_of(kind, "The kind of noise", [*KINDS, "mixed"])
+    minutes, count = checks.whole(minutes, "minutes", 2), checks.whole(count, "count")
     random = np.random.RandomState(seed)
     kinds = random.choice(KINDS, count) if kind == "mixed" else np.full(count, kind)
     size = fft.next_fast_len(minutes * 5 // 4, real=True)  # longer, so that the end does not meet the start
@@ -86,11 +83,10 @@ def simulate_channels(
     A tenth of the columns nearly copy another, 3% are flat and 5% have glitches. The same seed gives the
     same channels and the same noise in the target, whatever the couplings.
     """
+    channels, minutes = checks.whole(channels, "channels"), checks.whole(minutes, "minutes", 2)
+    linear = checks.whole(linear, "linear", 0, channels)
+    quadratic = checks.whole(quadratic, "quadratic", 0, channels - linear)
     count, planted = 2 * channels, linear + quadratic
-    if min(linear, quadratic) < 0 or planted > channels:
-        raise Refusal(
-            f"Cannot plant {linear} linear and {quadratic} quadratic couplings in {channels} channels."
-        )
     random = np.random.RandomState([seed, 1])
     drawn = slow_noise(minutes, count + 1, noise, seed).T
     values, drift = drawn[:-1], drawn[-1]

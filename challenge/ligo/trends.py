@@ -6,25 +6,23 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from challenge import checks
 from grader.errors import Refusal, listing, shown
 
 Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
 """Indexed by time in seconds."""
 
 
-def numbers(series: pd.Series | pd.DataFrame) -> np.ndarray:
+def values_of(series: pd.Series | pd.DataFrame) -> np.ndarray:
     """The values as floats, time by column, with NaN for anything that is not finite."""
     if not isinstance(series, pd.Series | pd.DataFrame) or series.empty:
         found = "an empty one" if hasattr(series, "empty") else type(series).__name__
         raise Refusal(f"Expected a pandas Series or DataFrame with a row for each time, not {found}.")
-    table = pd.DataFrame(series)
-    if len(other := table.columns[[dtype.kind not in "fiub" for dtype in table.dtypes]]):
-        raise Refusal(f"The columns {listing(other)} do not hold numbers. Convert them, or drop them.")
-    values = table.to_numpy(dtype=float)
+    values = checks.floats(series, "The table").reshape(len(series), -1)
     return np.where(infinite, np.nan, values) if (infinite := np.isinf(values)).any() else values
 
 
-def times_of(series: pd.Series | pd.DataFrame) -> np.ndarray:
+def seconds_of(series: pd.Series | pd.DataFrame) -> np.ndarray:
     if series.index.dtype.kind not in "fiu" or not (np.diff(series.index.to_numpy(float)) > 0).all():
         raise Refusal("The index must be time in seconds, rising from row to row. Is a sort_index() missing?")
     return series.index.to_numpy(float)
@@ -43,10 +41,10 @@ def like(series: Timed, values: np.ndarray, index: pd.Index | None = None) -> Ti
 
 def average_onto(series: Timed, times: Any, width: float = 60.0) -> Timed:
     """The mean over `width` seconds centred on each of `times`. NaN where over half of that is missing."""
-    values, own = numbers(series), times_of(series)
-    index = pd.Index(times, name="time")
-    if index.dtype.kind not in "fiu" or index.empty or not width > 0:
-        raise Refusal("Give the times in seconds, such as `channels.index`, and a positive width.")
+    values, own = values_of(series), seconds_of(series)
+    index, width = pd.Index(times, name="time"), checks.positive(width, "width")
+    if index.dtype.kind not in "fiu" or index.empty:
+        raise Refusal("Give the times in seconds, such as `channels.index`.")
     centres = index.to_numpy(float)
     edges = np.searchsorted(own, np.column_stack([centres - width / 2, centres + width / 2]))
     if not (inside := edges[:, 0] < edges[:, 1]).any():
@@ -65,7 +63,7 @@ def average_onto(series: Timed, times: Any, width: float = 60.0) -> Timed:
 
 def minute_trends(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
     """The columns NAME.mean and NAME.sd for each fast channel, at the middle of each GPS minute."""
-    values, times = numbers(series), times_of(series)
+    values, times = values_of(series), seconds_of(series)
     middles = 60 * np.arange(times[0] // 60, times[-1] // 60 + 1) + 30
     table = like(pd.DataFrame(series), values)
     table.attrs = series.attrs
@@ -78,7 +76,7 @@ def minute_trends(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
 
 def with_sd(trends: pd.DataFrame) -> pd.DataFrame:
     """A copy in which each NAME.rms gives way to NAME.sd, the root of RMS² - mean²."""
-    table = like(trends, numbers(trends))
+    table = like(trends, values_of(trends))
     rms = [name for name in table if re.search(r"\.rms(,|$)", str(name))]
     means, sds = ([re.sub(r"\.rms(?=,|$)", kind, name) for name in rms] for kind in [".mean", ".sd"])
     if missing := [name for name in means if name not in table]:

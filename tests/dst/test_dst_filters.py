@@ -97,7 +97,7 @@ def test_svd_shares_a_coefficient_between_twins_and_a_search_finds_the_lags():
         (lambda t: t.assign(v=0.1), {}, "never varies"),
         (lambda t: t.assign(v=np.inf), {}, "infinite"),
         (lambda t: t.assign(v="a"), {}, "numbers"),
-        (lambda t: t.drop(columns="v"), {}, "lacks v"),
+        (lambda t: t.drop(columns="v"), {}, "no column v"),
         (lambda t: pd.concat([t, t]), {}, "twice"),
         (lambda t: t.resample("30min").ffill(), {}, "whole hours"),
         (lambda t: t, {"ar": [0]}, "whole hours from 1"),

@@ -9,7 +9,7 @@ from sklearn.base import clone
 
 from challenge import glitches
 from challenge.glitches.models import MODELS, random_forest
-from challenge.glitches.reference import MOST_ROWS, ReferenceModel
+from challenge.glitches.reference import MAX_ROWS, ReferenceModel
 from challenge.glitches.reference_features import Neighbours, describe, halvings
 from grader import Refusal, compare
 
@@ -92,8 +92,8 @@ def test_a_class_of_one_row_and_a_glitch_unlike_any_other(table):
 @pytest.mark.parametrize(
     ("spoil", "words"),
     [
-        (lambda rows: rows.drop(columns="ifo"), "has no ifo"),
-        (lambda rows: rows.to_numpy(), "Pass a DataFrame"),
+        (lambda rows: rows.drop(columns="ifo"), "no column ifo"),
+        (lambda rows: rows.to_numpy(), "must be a DataFrame"),
         (lambda rows: rows[:0], "no rows"),
         (lambda rows: rows.assign(snr=[9, np.nan, "loud"]), "snr must be a positive number.* 2 rows: 1, 2"),
         (lambda rows: rows.assign(duration=[1, 0, 1]), "duration must be a positive number"),
@@ -109,7 +109,7 @@ def test_bad_training_sets_are_refused(table):
     for labels in [["a", "b"], ["a", "a", "a"], ["a", None, "b"]]:
         with pytest.raises(Refusal, match="one label for each"):
             ReferenceModel().fit(table[:3], labels)
-    many = table.sample(MOST_ROWS + 1, replace=True, random_state=0)
+    many = table.sample(MAX_ROWS + 1, replace=True, random_state=0)
     with pytest.raises(Refusal, match="at most 30,000 rows"):
         ReferenceModel().fit(many, many["label"])
 

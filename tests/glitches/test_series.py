@@ -108,7 +108,7 @@ def test_gwosc_files():
         (lambda: ligo.whiten(np.ones(4096), 256), "between 0 and 128"),
         (lambda: series.read([]), "no .hdf5"),
         (lambda: series.simulate(0), "at least 1"),
-        (lambda: ligo.load_strain("GW1"), "Choose GW150914"),
+        (lambda: ligo.load_strain("GW1"), "one of 'GW150914'"),
     ],
 )
 def test_refusals(call, words):

@@ -88,7 +88,7 @@ def test_transits_add_up(events):
         (lambda e: binned(e.drop(columns="dec")), "no column dec"),
         (lambda e: binned(e.assign(ra=np.nan)), "ra must be finite"),
         (lambda e: binned(e.assign(energy="high")), "energy must be numeric"),
-        (lambda e: binned(e[:0]), "empty"),
+        (lambda e: binned(e[:0]), "no rows"),
         (lambda e: binned(e, by={"energy": [2, 1]}), "each above"),
         (lambda e: binned(e, nside=100), "power of two"),
         (lambda e: binned(e, background=[1, 2]), "background has the shape"),
@@ -101,7 +101,7 @@ def test_transits_add_up(events):
         (lambda e: replace(binned(e), counts=-binned(e).counts), "at least 0"),
         (lambda e: hawc.DiscRegion(0, 0, 180).pixels(8192), "the limit"),
         (lambda e: hawc.PolygonRegion([(0, 0), (1, 1)]), "three or more"),
-        (lambda e: hawc.load_maps("vela"), "no maps called"),
+        (lambda e: hawc.load_maps("vela"), "Use one of 'crab', 'geminga'"),
         (lambda e: hawc.load_maps("crab"), "glitchlab data fetch hawc"),
     ],
 )

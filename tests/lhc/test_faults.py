@@ -63,7 +63,7 @@ def test_what_cannot_be_judged_is_refused(healthy):
     turns, model = healthy.x, healthy.model
     cases = {
         "plane is": (turns, model, "z"),
-        "BETX and MUX": (turns, model[["S"]], "x"),
+        "no column BETX, MUX": (turns, model[["S"]], "x"),
         "indexed by name": (turns, model.reset_index(), "x"),
         "positive BETX": (turns, model.assign(BETX=np.nan), "x"),
         "Only 0 of 512": (turns * 0, model, "x"),

@@ -63,11 +63,11 @@ def test_lines_at_the_edges_of_the_spectrum_give_numbers(length):
     ("spoil", "words"),
     [
         (lambda turns: turns.to_numpy(), "DataFrame"),
-        (lambda turns: turns[:0], "0 rows"),
+        (lambda turns: turns[:0], "no rows"),
         (lambda turns: turns.iloc[:, :5], "5 columns"),
         (lambda turns: turns.T, "turns.T"),
-        (lambda turns: turns.assign(note="fine"), "only positions"),
-        (lambda turns: pd.concat([turns, turns[:1]]), "several rows"),
+        (lambda turns: turns.assign(note="fine"), "drop the column note"),
+        (lambda turns: pd.concat([turns, turns[:1]]), "twice: sim-BPM"),
     ],
 )
 def test_bad_turns_are_refused(healthy, spoil, words):

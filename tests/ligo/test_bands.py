@@ -108,6 +108,18 @@ def test_where_the_pieces_are_cut_does_not_matter(cuts, lines):
     pd.testing.assert_frame_equal(whole, cut, atol=0, rtol=1e-10)
 
 
+def test_damage_in_the_middle_of_a_file_is_refused_by_name(tmp_path):
+    with h5py.File(path := tmp_path / "long.hdf5", "w") as file:
+        stored = file.create_dataset("strain/Strain", data=noise(2000), compression="gzip")
+        stored.attrs.update(Xstart=0, Xspacing=1 / RATE)
+        middle = stored.id.get_chunk_info(stored.id.get_num_chunks() * 3 // 4).byte_offset
+    with path.open("r+b") as file:
+        file.seek(middle)
+        file.write(bytes(100))
+    with pytest.raises(Refusal, match=r"long\.hdf5 is damaged"):
+        ligo.blrms(path, bands=BANDS)
+
+
 def test_files_keep_their_times_and_the_gap_between_them(tmp_path):
     values = noise(100)
     files = [write_gwosc(tmp_path / f"{a}.hdf5", values[a * RATE :][: 40 * RATE], 10**9 + a) for a in [0, 60]]
@@ -157,7 +169,7 @@ def test_the_bump_is_not_taken_for_a_line(bump):
         ((noise(9), RATE, (47, 49)), "pairs"),
         ((noise(9), RATE, []), "pairs"),
         ((noise(9),), "Pass sample_rate"),
-        ((noise(9), -1), "positive"),
+        ((noise(9), -1), "above 0"),
         ((noise(4), RATE, BANDS), "no run of 1,280 samples"),
         ((noise(9) * np.nan, RATE, BANDS), "without NaN"),
         ((np.ones(9000), RATE, BANDS), "constant"),
@@ -165,7 +177,7 @@ def test_the_bump_is_not_taken_for_a_line(bump):
         ((np.ones((2, 9000)), RATE), "one row"),
         ((ligo.Strain(noise(9), RATE), 4096), "sampled at 256 Hz"),
         (("absent.hdf5",), "No such file"),
-        ((__file__,), "not a complete HDF5"),
+        ((__file__,), "not an HDF5 file of strain"),
     ],
 )
 def test_refusals(arguments, words):

@@ -134,8 +134,8 @@ def test_a_quadratic_coupling_is_found_among_squares():
         (lambda y, x: (y, x[[]]), "an empty one"),
         (lambda y, x: (y * np.nan, x), "share 0 times"),
         (lambda y, x: (y.set_axis(y.index + 0.5), x), "average_onto"),
-        (lambda y, x: (y, x[[0, 0]]), "names appear twice"),
-        (lambda y, x: (y, x.assign(note="a")), "note do not hold numbers"),
+        (lambda y, x: (y, x[[0, 0]]), "header has these twice: 0"),
+        (lambda y, x: (y, x.assign(note="a")), "drop the column note"),
     ],
 )
 def test_refusals(change, words):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import median_abs_deviation
 
 from challenge import ligo
-from challenge.ligo import trend_files
+from challenge.ligo import files
 from grader.errors import Refusal
 
 TRENDS = pd.DataFrame(
@@ -73,7 +73,7 @@ def test_sd_from_mean_and_rms():
         (lambda: ligo.remove_glitches(TRENDS), "60 s apart"),
         (lambda: ligo.remove_glitches(TRENDS[::-1]), "rising"),
         (lambda: ligo.remove_glitches(np.ones(9)), "not ndarray"),
-        (lambda: ligo.minute_trends(TRENDS.assign(note="a")), "note do not hold numbers"),
+        (lambda: ligo.minute_trends(TRENDS.assign(note="a")), "drop the column note"),
         (lambda: ligo.average_onto(power(range(99)), TRENDS.index), "both in GPS seconds"),
     ],
 )
@@ -106,7 +106,7 @@ def test_csv_as_people_save_it(save, tmp_path):
 
 
 def test_csv_too_large_for_the_forgiving_reader(tmp_path, monkeypatch):
-    monkeypatch.setattr(trend_files, "MAX_BYTES", 10)
+    monkeypatch.setattr(files, "MAX_BYTES", 10)
     TRENDS.to_csv(path := tmp_path / "trends.csv")
     pd.testing.assert_frame_equal(ligo.read_trends(path), TRENDS)
     TRENDS.to_csv(path, sep=";")
@@ -120,7 +120,7 @@ def test_csv_too_large_for_the_forgiving_reader(tmp_path, monkeypatch):
         ("", "is empty"),
         ("time,a\n", "holds no trends"),
         ("time,a\n0,1\n0,2", "repeated: 0"),
-        ("time,a,a\n0,1,2", "two columns called a"),
+        ("time,a,a\n0,1,2", "twice: a"),
         ("time,a\n0,1\n60,off", 'column a: .*"off" in row 3'),
         ("time,gps,a\n0,1,2", "exactly one column"),
     ],

@@ -9,7 +9,7 @@ import h5py
 import hdf5plugin  # noqa: F401  (registers the Blosc filter of HAWC's files)
 import numpy as np
 
-from challenge.hawc.arrays import Array
+from challenge import checks
 from challenge.hawc.binned.maps import Maps, bin_rows
 from challenge.hawc.binned.regions import Region
 from grader.errors import Refusal
@@ -37,18 +37,12 @@ def write_maps(maps: Maps, path: Path) -> None:
 
 def read_maps(path: str | Path, region: Region | None = None, bins: Iterable[object] | None = None) -> Maps:
     """Read a file from `Maps.save`, or a HAWC map tree in HDF5. Only `region` and `bins` are loaded."""
-    if not Path(path).is_file():
-        raise Refusal(f"There is no file {path}.")
-    try:
-        with h5py.File(path, "r", rdcc_nbytes=2**24) as file:
-            read = _read_saved if file.attrs.get("format") == FORMAT else _read_tree
-            return read(file, region, bins)
-    except Refusal as refusal:
-        raise Refusal(f"{path}: {refusal}") from None
-    except (OSError, KeyError, ValueError) as error:
-        raise Refusal(
-            f"{path} is damaged, or is neither saved maps nor an HDF5 map tree ({error})."
-        ) from None
+    with (
+        checks.reading(path, "saved maps or an HDF5 map tree"),
+        h5py.File(path, "r", rdcc_nbytes=2**24) as file,
+    ):
+        read = _read_saved if file.attrs.get("format") == FORMAT else _read_tree
+        return read(file, region, bins)
 
 
 def _runs(stored: h5py.Dataset, nside: int, region: Region | None) -> list[slice]:
@@ -66,7 +60,7 @@ def _runs(stored: h5py.Dataset, nside: int, region: Region | None) -> list[slice
     return runs
 
 
-def _gather(stored: h5py.Dataset, runs: list[slice], offset: int = 0) -> Array:
+def _gather(stored: h5py.Dataset, runs: list[slice], offset: int = 0) -> np.ndarray:
     return np.concatenate([stored[offset + run.start : offset + run.stop] for run in runs])
 
 

@@ -1,12 +1,12 @@
 """HEALPix pixels in RING order (Gorski et al. 2005, ApJ 622, 759), and directions on the sky.
 
 Angles are in degrees. Rings of constant declination are numbered 1 to 4 nside - 1 from the north.
+healpy is under the GPL, and importing astropy-healpix takes about as long as a whole fit.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from challenge.hawc.arrays import Array
 from grader.errors import Refusal
 
 
@@ -21,7 +21,7 @@ def pixel_area(nside: int) -> float:
     return 4 * 180**2 / np.pi / (12 * nside**2)
 
 
-def ring_layout(nside: int, ring: Array) -> tuple[Array, Array, Array]:
+def ring_layout(nside: int, ring: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each ring's first pixel, its number of pixels, and the first one's RA in pixel widths."""
     quarter = np.minimum(np.minimum(ring, 4 * nside - ring), nside)
     cap = 2 * quarter * (quarter - 1)
@@ -29,11 +29,13 @@ def ring_layout(nside: int, ring: Array) -> tuple[Array, Array, Array]:
     return first, 4 * quarter, np.where((quarter == nside) & ((ring - nside) % 2 == 1), 0, 0.5)
 
 
-def ring_of(nside: int, pixels: Array) -> Array:
+def ring_of(nside: int, pixels: np.ndarray) -> np.ndarray:
     return np.searchsorted(ring_layout(nside, np.arange(1, 4 * nside))[0], pixels, side="right")
 
 
-def position(nside: int, pixels: Array, u: ArrayLike = 0, v: ArrayLike = 0) -> tuple[Array, Array]:
+def position(
+    nside: int, pixels: np.ndarray, u: ArrayLike = 0, v: ArrayLike = 0
+) -> tuple[np.ndarray, np.ndarray]:
     """RA and Dec of pixel centres, or of the points `u` and `v` (-1/2 to 1/2) along the pixels' two sides."""
     ring = ring_of(nside, pixels)
     first, length, shift = ring_layout(nside, ring)
@@ -47,7 +49,7 @@ def position(nside: int, pixels: Array, u: ArrayLike = 0, v: ArrayLike = 0) -> t
     return 45 * (middle + (x - middle) / squeeze) % 360, np.degrees(np.arcsin(sine))
 
 
-def pixel_at(nside: int, ra: ArrayLike, dec: ArrayLike) -> Array:
+def pixel_at(nside: int, ra: ArrayLike, dec: ArrayLike) -> np.ndarray:
     """The pixels that hold these directions. A pixel is found by counting the edges on its two diagonals."""
     sine, turn = np.sin(np.radians(dec)), np.mod(ra, 360) / 90 % 4
     rising, falling = (np.floor(nside * (0.5 + turn + s * 0.75 * sine)).astype(np.int64) for s in (-1, 1))
@@ -61,7 +63,9 @@ def pixel_at(nside: int, ra: ArrayLike, dec: ArrayLike) -> Array:
     return first + np.where(in_belt, belt_place, (turn * from_pole).astype(np.int64)) % length
 
 
-def arc(nside: int, ring: Array, ra: ArrayLike, dec: float, radius: ArrayLike) -> tuple[Array, Array]:
+def arc(
+    nside: int, ring: np.ndarray, ra: ArrayLike, dec: float, radius: ArrayLike
+) -> tuple[np.ndarray, np.ndarray]:
     """Start and stop of the places in each ring within `radius` of a point. They may run past either end."""
     first, length, shift = ring_layout(nside, ring)
     here, there = np.radians(dec), np.radians(position(nside, first)[1])
@@ -72,24 +76,24 @@ def arc(nside: int, ring: Array, ra: ArrayLike, dec: float, radius: ArrayLike) -
     return start, stop
 
 
-def vector(ra: ArrayLike, dec: ArrayLike) -> Array:
+def vector(ra: ArrayLike, dec: ArrayLike) -> np.ndarray:
     """Unit vectors, along a new last axis."""
     ra, dec = np.broadcast_arrays(np.radians(ra), np.radians(dec))
     return np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=-1)
 
 
-def local_axes(ra: float, dec: float) -> Array:
+def local_axes(ra: float, dec: float) -> np.ndarray:
     """Rows that point east, north and up at a place on the sky."""
     return vector([ra + 90, ra, ra], [0, dec + 90, dec])
 
 
-def polar(vectors: Array, ra: float, dec: float) -> tuple[Array, Array]:
+def polar(vectors: np.ndarray, ra: float, dec: float) -> tuple[np.ndarray, np.ndarray]:
     """Distance from a point in degrees, and bearing from north through east in radians."""
     east, north, up = np.moveaxis(vectors @ local_axes(ra, dec).T, -1, 0)
     return np.degrees(np.arctan2(np.sqrt(east**2 + north**2), up)), np.arctan2(east, north)
 
 
-def displaced(ra: float, dec: float, east: ArrayLike, north: ArrayLike) -> tuple[Array, Array]:
+def displaced(ra: float, dec: float, east: ArrayLike, north: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     """RA and Dec at the end of a great-circle step from a point."""
     east, north = np.broadcast_arrays(np.radians(east), np.radians(north))
     angle = np.hypot(east, north)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from challenge.hawc.arrays import Array, ascending, numbers, positive
+from challenge import checks
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.regions import Region
 from grader.display import Block, Displayable, Grid, Heading, Origin
@@ -21,7 +21,7 @@ from grader.errors import Refusal, counted, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_CELLS = 200_000_000
+MAX_CELLS = 200_000_000
 
 
 def bin_rows(held: Sequence[str], wanted: Iterable[object] | None, holder: str) -> list[int]:
@@ -40,17 +40,17 @@ class Maps(Displayable):
     """
 
     nside: int
-    pixels: Array
+    pixels: np.ndarray
     bins: tuple[str, ...]
-    counts: Array
-    background: Array
+    counts: np.ndarray
+    background: np.ndarray
     transits: float
     data: str
     dimensions: tuple[str, ...] = ("bin",)
 
     def __post_init__(self) -> None:
         nside = healpix.checked_nside(self.nside)
-        pixels = numbers(self.pixels, "The list of pixels", 0, 12 * nside**2 - 1)
+        pixels = checks.numbers(self.pixels, "The list of pixels", 0, 12 * nside**2 - 1)
         if pixels.ndim != 1 or (np.diff(pixels) <= 0).any() or (pixels % 1).any():
             raise Refusal("The pixels must be whole numbers in ascending order, each listed once.")
         bins = tuple(map(str, self.bins))
@@ -60,9 +60,8 @@ class Maps(Displayable):
             raise Refusal(
                 f'A bin\'s name needs a part for each of {listing(self.dimensions)}, joined by "/".'
             )
-        if self.data not in ("real", "simulated"):
-            raise Refusal(f'data is {self.data!r}. Use "real" or "simulated".')
-        arrays = {name: numbers(getattr(self, name), name, 0) for name in ("counts", "background")}
+        checks.one_of(self.data, "data", ["real", "simulated"])
+        arrays = {name: checks.numbers(getattr(self, name), name, 0) for name in ("counts", "background")}
         for name, array in arrays.items():
             if array.shape != (len(bins), len(pixels)):
                 raise Refusal(
@@ -71,15 +70,15 @@ class Maps(Displayable):
         arrays["pixels"] = pixels.astype(np.int64)
         for array in arrays.values():
             array.flags.writeable = False
-        vars(self).update(arrays, nside=nside, bins=bins, transits=positive(self.transits, "transits"))
+        vars(self).update(arrays, nside=nside, bins=bins, transits=checks.positive(self.transits, "transits"))
 
     @cached_property
-    def positions(self) -> tuple[Array, Array]:
+    def positions(self) -> tuple[np.ndarray, np.ndarray]:
         """RA and Dec of the pixel centres, in degrees."""
         return healpix.position(self.nside, self.pixels)
 
     @cached_property
-    def vectors(self) -> Array:
+    def vectors(self) -> np.ndarray:
         return healpix.vector(*self.positions)
 
     def select(
@@ -152,17 +151,19 @@ def bin_events(
     number, one for each bin, or bins by pixels), or a region free of sources whose mean count stands for it.
     `data` defaults to `events.attrs["data"]`, or else "real".
     """
-    if missing := [name for name in ["ra", "dec", *by] if name not in events]:
-        raise Refusal(f"The events have no column {listing(missing)}, only {listing(events, 12)}.")
+    checks.table(events, "The table of events", ["ra", "dec", *by])
     if not by:
         raise Refusal('`by` needs the edges of at least one column, such as by={"quality": [0, 0.5, 1]}.')
-    edges = {name: ascending(values, f"The edges of {name}") for name, values in by.items()}
+    edges = {name: checks.ascending(values, f"The edges of {name}") for name, values in by.items()}
     shape, pixels = [len(values) - 1 for values in edges.values()], region.pixels(nside)
-    if (size := int(np.prod(shape))) * len(pixels) > MOST_CELLS:
-        raise Refusal(f"{size:,} bins of {len(pixels):,} pixels are past the limit of {MOST_CELLS:,} cells.")
-    ra, dec = numbers(events["ra"], "The column ra"), numbers(events["dec"], "The column dec", -90, 90)
+    if (size := int(np.prod(shape))) * len(pixels) > MAX_CELLS:
+        raise Refusal(f"{size:,} bins of {len(pixels):,} pixels are past the limit of {MAX_CELLS:,} cells.")
+    ra, dec = (
+        checks.numbers(events["ra"], "The column ra"),
+        checks.numbers(events["dec"], "The column dec", -90, 90),
+    )
     places = np.array(
-        [np.digitize(numbers(events[name], f"The column {name}"), edges[name]) - 1 for name in by]
+        [np.digitize(checks.numbers(events[name], f"The column {name}"), edges[name]) - 1 for name in by]
     )
     kept = ((places >= 0) & (shape > places.T).T).all(axis=0)
     row, hit = (
@@ -170,7 +171,7 @@ def bin_events(
         healpix.pixel_at(nside, ra[kept], dec[kept]),
     )
 
-    def count(pixels: Array) -> Array:
+    def count(pixels: np.ndarray) -> np.ndarray:
         if not len(pixels):
             raise Refusal(f"The region holds no pixel centre at nside {nside}. Make it larger.")
         column = np.searchsorted(pixels, hit) % len(pixels)
@@ -180,9 +181,9 @@ def bin_events(
     counts = count(pixels)
     if isinstance(background, Region):
         background = count(background.pixels(nside)).mean(axis=1)
-    level = numbers(background, "background", 0)
+    level = checks.numbers(background, "background", 0)
     if level.shape in [(), (size,)]:
         level = np.broadcast_to(level.reshape(-1, 1), counts.shape)
     names = tuple("/".join(map(str, place)) for place in product(*map(range, shape)))
-    origin = data or getattr(events, "attrs", {}).get("data", "real")
+    origin = data or events.attrs.get("data") or "real"
     return Maps(nside, pixels, names, counts, level, transits, origin, tuple(by))

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from challenge.hawc.arrays import Array, number, numbers, positive
+from challenge import checks
 from challenge.hawc.binned import healpix
 from grader.errors import Refusal
 
-MOST_PIXELS = 12 * 1024**2
+MAX_PIXELS = 12 * 1024**2
 
 
 @dataclass(frozen=True)
@@ -21,18 +21,18 @@ class DiscRegion:
     radius: float
 
     def __post_init__(self) -> None:
-        number(self.ra, "The region's RA")
-        number(self.dec, "The region's Dec", -90, 90)
-        positive(self.radius, "The region's radius", 180)
+        checks.number(self.ra, "The region's RA")
+        checks.number(self.dec, "The region's Dec", -90, 90)
+        checks.positive(self.radius, "The region's radius", 180)
 
-    def pixels(self, nside: int) -> Array:
+    def pixels(self, nside: int) -> np.ndarray:
         rings = np.arange(1, 4 * healpix.checked_nside(nside))
         first, length, _ = healpix.ring_layout(nside, rings)
         start, stop = healpix.arc(nside, rings, self.ra, self.dec, self.radius)
         size = stop - start
-        if size.sum() > MOST_PIXELS:
+        if size.sum() > MAX_PIXELS:
             raise Refusal(
-                f"The region has {size.sum():,} pixels, and the limit is {MOST_PIXELS:,}. "
+                f"The region has {size.sum():,} pixels, and the limit is {MAX_PIXELS:,}. "
                 "Use a smaller region or nside."
             )
         place = np.arange(size.sum()) + np.repeat(stop - size.cumsum(), size)
@@ -43,12 +43,12 @@ class PolygonRegion:
     """The inside of the great-circle arcs that join `corners`, a list of (RA, Dec). It need not be convex."""
 
     def __init__(self, corners: ArrayLike) -> None:
-        self.corners = numbers(corners, "The polygon's corners")
+        self.corners = checks.numbers(corners, "The polygon's corners")
         if self.corners.ndim != 2 or self.corners.shape[1] != 2 or len(self.corners) < 3:
             raise Refusal(
                 f"A polygon needs three or more (RA, Dec) pairs, not the shape {self.corners.shape}."
             )
-        numbers(self.corners[:, 1], "The polygon's Dec", -90, 90)
+        checks.numbers(self.corners[:, 1], "The polygon's Dec", -90, 90)
         self._vectors = healpix.vector(*self.corners.T)
         x, y, z = self._vectors.mean(axis=0)
         ra, dec = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
@@ -60,12 +60,12 @@ class PolygonRegion:
     def __repr__(self) -> str:
         return f"PolygonRegion({self.corners.tolist()})"
 
-    def _flat(self, vectors: Array) -> Array:
+    def _flat(self, vectors: np.ndarray) -> np.ndarray:
         """The gnomonic projection, in which great circles are straight."""
         local = vectors @ healpix.local_axes(self._around.ra, self._around.dec).T
         return local[:, :2] / local[:, 2:]
 
-    def pixels(self, nside: int) -> Array:
+    def pixels(self, nside: int) -> np.ndarray:
         from matplotlib.path import Path
 
         near = self._around.pixels(nside)

@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 from scipy import sparse, special
 
-from challenge.hawc.arrays import Array
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.detector.folding import Folding
@@ -31,7 +30,7 @@ class _Extended(Folding):
         self.points = healpix.vector(*healpix.position(maps.nside, maps.pixels[:, None], u, v))
         self.blur = self.area / parts**2 / 12
 
-    def acceptance(self, dec: Array) -> tuple[Array, Array]:
+    def acceptance(self, dec: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For the bands that matter: their weights at each `dec`, and their (bands, bins, energies) table."""
         low, high = self.response.coverage
         weights = self.response.band_weights(dec) * ((dec >= low) & (dec <= high))
@@ -39,7 +38,7 @@ class _Extended(Folding):
         return weights[bands], self.response.acceptance[bands][:, self.rows]
 
 
-def _bessel(order: int, x: Array) -> Array:
+def _bessel(order: int, x: np.ndarray) -> np.ndarray:
     """By recurrence, which for low orders is ten times faster than `special.jv`."""
     x = np.maximum(x, 1e-4)
     lower, upper = special.j0(x), special.j1(x)
@@ -71,7 +70,7 @@ class RoundFolding(_Extended):
 
     reach = 0
 
-    def fold(self, flux: Array) -> Array:
+    def fold(self, flux: np.ndarray) -> np.ndarray:
         shape, dec = self.source.morphology, self.source.dec.value
         assert isinstance(shape, Round)
         series, to_pixels = self.remember("pixels", self.place, self._geometry)
@@ -102,7 +101,7 @@ class RoundFolding(_Extended):
         layout = (len(distance), len(ORDERS) * size)
         return series, sparse.csr_array((values.ravel(), columns.ravel(), starts), layout)
 
-    def _harmonics(self, series: _Hankel) -> tuple[Array, Array]:
+    def _harmonics(self, series: _Hankel) -> tuple[np.ndarray, np.ndarray]:
         bearing, radius = np.pi * (np.arange(12) + 0.5) / 12, series.middles[:, None]
         _, dec = healpix.displaced(
             0, self.source.dec.value, radius * np.sin(bearing), radius * np.cos(bearing)
@@ -112,7 +111,7 @@ class RoundFolding(_Extended):
             np.cos(np.outer(bearing, ORDERS)) * np.where(ORDERS, 2, 1) / len(bearing)
         ), acceptance
 
-    def _transfer(self, series: _Hankel) -> Array:
+    def _transfer(self, series: _Hankel) -> np.ndarray:
         share, variance = self.psf()
         exponent = np.minimum(np.multiply.outer(variance + self.blur, series.k**2 / 2), 60)
         return np.einsum("bg,bgmk->mbk", share, np.exp(-exponent))
@@ -121,7 +120,7 @@ class RoundFolding(_Extended):
 class ImageFolding(_Extended):
     """Works on a square grid around the source, where each Gaussian of the PSF smears one axis at a time."""
 
-    def fold(self, flux: Array) -> Array:
+    def fold(self, flux: np.ndarray) -> np.ndarray:
         shape, dec = self.source.morphology, self.source.dec.value
         assert isinstance(shape, Image)
         half = int(shape.extent / shape.step + 1e-9)
@@ -142,7 +141,9 @@ class ImageFolding(_Extended):
         return np.maximum(np.mean(smeared, axis=-1) * self.area, 0)
 
 
-def _smear(sky: Array, share: Array, variance: Array, axis: Array, targets: Array) -> Array:
+def _smear(
+    sky: np.ndarray, share: np.ndarray, variance: np.ndarray, axis: np.ndarray, targets: np.ndarray
+) -> np.ndarray:
     """The density per deg², at (north, east) `targets`, of the events in a grid of cells."""
     from scipy.ndimage import map_coordinates
 

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from challenge.hawc.arrays import Array
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.detector.response import Response
@@ -18,7 +17,7 @@ from challenge.hawc.model.sources import Source
 Kept = TypeVar("Kept")
 
 
-def gaussians(squared: Array, share: Array, variance: Array) -> Array:
+def gaussians(squared: np.ndarray, share: np.ndarray, variance: np.ndarray) -> np.ndarray:
     """The density per deg² of a mixture of Gaussians, at squared angles."""
     exponent = np.multiply.outer(squared, -0.5 / variance)
     # Underflow is slow, and nothing so faint matters.
@@ -46,10 +45,10 @@ class Folding(ABC):
         source, response = self.source, self.response
         return source.ra.value + response.ra_offset.value, source.dec.value + response.dec_offset.value
 
-    def psf(self) -> tuple[Array, Array]:
+    def psf(self) -> tuple[np.ndarray, np.ndarray]:
         return self.response.psf(self.source.dec.value, self.rows)
 
-    def unit_counts(self) -> Array:
+    def unit_counts(self) -> np.ndarray:
         """Expected counts for K = 1, as (bins, pixels)."""
         source = self.source
         flux = self.maps.transits * source.spectrum.shape(self.response.energy)
@@ -58,21 +57,21 @@ class Folding(ABC):
         return self.remember("counts", key, lambda: self.fold(flux))
 
     @abstractmethod
-    def fold(self, flux: Array) -> Array: ...
+    def fold(self, flux: np.ndarray) -> np.ndarray: ...
 
 
 class PointFolding(Folding):
-    def fold(self, flux: Array) -> Array:
+    def fold(self, flux: np.ndarray) -> np.ndarray:
         dec = self.source.dec.value
         image = self.remember("image", (self.place, dec, self.response.state()), self._image)
         return self.response.rate(flux, dec, self.rows)[:, None] * image
 
-    def _image(self) -> Array:
+    def _image(self) -> np.ndarray:
         """The PSF, integrated over each pixel."""
         maps, (share, variance), width = self.maps, self.psf(), np.sqrt(self.area)
         centre = healpix.vector(*self.place)
 
-        def squared(vectors: Array) -> Array:
+        def squared(vectors: np.ndarray) -> np.ndarray:
             # With chords for angles, a Gaussian adds up to one on the sphere too.
             return (2 - 2 * vectors @ centre) * np.degrees(1) ** 2
 

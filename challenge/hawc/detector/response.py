@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from challenge.hawc.arrays import Array, ascending, numbers
+from challenge import checks
 from challenge.hawc.binned.maps import bin_rows
 from challenge.hawc.model.parameters import Component, Parameter
 from grader.display import Origin
@@ -32,11 +32,14 @@ class Response(Component):
         psf_variance: ArrayLike,
         data: str,
     ) -> None:
-        self.declination = ascending(declination, "The declinations", -90)
+        self.declination = checks.ascending(declination, "The declinations", -90)
         self.bins, self.data = tuple(map(str, bins)), data
-        energy, acceptance = ascending(energy, "energy", 1e-9), numbers(acceptance, "acceptance", 0)
-        self.psf_share = numbers(psf_share, "psf_share", 0, 1)
-        self.psf_variance = numbers(psf_variance, "psf_variance", 1e-6)
+        energy, acceptance = (
+            checks.ascending(energy, "energy", 1e-9),
+            checks.numbers(acceptance, "acceptance", 0),
+        )
+        self.psf_share = checks.numbers(psf_share, "psf_share", 0, 1)
+        self.psf_variance = checks.numbers(psf_variance, "psf_variance", 1e-6)
         table = (len(self.declination), len(self.bins))
         shapes = [acceptance.shape, self.psf_share.shape, self.psf_variance.shape]
         if shapes != [(*table, len(energy)), *[(*table, *self.psf_share.shape[-1:])] * 2]:
@@ -60,23 +63,26 @@ class Response(Component):
     def rows(self, bins: Iterable[object] | None) -> list[int]:
         return bin_rows(self.bins, bins, "the response")
 
-    def band_weights(self, dec: float | Array) -> Array:
+    def band_weights(self, dec: float | np.ndarray) -> np.ndarray:
         """Weights that interpolate linearly between the bands, along a new first axis."""
         return np.array([np.interp(dec, self.declination, row) for row in np.eye(len(self.declination))])
 
-    def rate(self, flux: Array, dec: float, rows: list[int]) -> Array:
+    def rate(self, flux: np.ndarray, dec: float, rows: list[int]) -> np.ndarray:
         """Events per transit in each bin, over all angles, from a flux at each of `energy`."""
         return (self.band_weights(dec) @ (self.acceptance @ flux))[rows]
 
-    def psf(self, dec: float, rows: list[int]) -> tuple[Array, Array]:
+    def psf(self, dec: float, rows: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """Shares and variances, each (bins, Gaussians): those of the two nearest bands, mixed."""
         weights = self.band_weights(dec)
         near = np.flatnonzero(weights)
         share = np.hstack([weights[band] * self.psf_share[band, rows] for band in near])
         return share, np.hstack([self.psf_variance[band, rows] for band in near]) * self.psf_scale.value**2
 
-    def containment(self, dec: float, share: float = 0.68, bins: Iterable[object] | None = None) -> Array:
+    def containment(
+        self, dec: float, share: float = 0.68, bins: Iterable[object] | None = None
+    ) -> np.ndarray:
         """The radius in degrees that holds `share` of a point source's events, in each bin."""
+        dec, share = checks.number(dec, "dec", *self.coverage), checks.number(share, "share", 0, 1)
         radius = np.geomspace(1e-3, 30, 2000)
         shares, variance = self.psf(dec, self.rows(bins))
         inside = 1 - (shares[..., None] * np.exp(-0.5 * radius**2 / variance[..., None])).sum(axis=1)
@@ -92,24 +98,22 @@ def read_response(path: str | Path) -> Response:
     """Read a LiFF response file, whose simulated spectrum is a power law."""
     import uproot
 
-    if not Path(path).is_file():
-        raise Refusal(f"There is no file {path}.")
-    try:
-        # An open file, because uproot would take some names for addresses.
-        with Path(path).open("rb") as stream, uproot.open(stream) as file:
-            declination = file["DecBins/simdec"].array(library="np")
-            bins = file["AnalysisBins/id"].array(library="np")
-            form, (norm, index, *_) = (file["LogLogSpectrum"].member(name) for name in ("fTitle", "fParams"))
-            stems = [f"dec_{d:02}/nh_{b:02}/{{}}_dec{d}_nh{b}" for d in range(len(declination)) for b in bins]
-            histograms = [file[stem.format("EnSig")] for stem in stems]
-            events = np.array([histogram.values() for histogram in histograms])
-            fits = np.array([file[stem.format("PSF") + "_fit"].member("fParams") for stem in stems])
-            energy = 10 ** histograms[0].axis().centers()
-    except (OSError, KeyError, ValueError, uproot.DeserializationError) as error:
-        cause = str(error).partition("\n")[0]
-        raise Refusal(f"{path} is damaged, or is not a LiFF response in ROOT format ({cause}).") from None
-    if form != "SimplePowerLaw":
-        raise Refusal(f"{path} was simulated with the spectrum {form}. Only SimplePowerLaw can be read.")
+    # An open file, because uproot would take some names for addresses.
+    with (
+        checks.reading(path, "a LiFF response in ROOT"),
+        Path(path).open("rb") as stream,
+        uproot.open(stream) as file,
+    ):
+        declination = file["DecBins/simdec"].array(library="np")
+        bins = file["AnalysisBins/id"].array(library="np")
+        form, (norm, index, *_) = (file["LogLogSpectrum"].member(name) for name in ("fTitle", "fParams"))
+        stems = [f"dec_{d:02}/nh_{b:02}/{{}}_dec{d}_nh{b}" for d in range(len(declination)) for b in bins]
+        histograms = [file[stem.format("EnSig")] for stem in stems]
+        events = np.array([histogram.values() for histogram in histograms])
+        fits = np.array([file[stem.format("PSF") + "_fit"].member("fParams") for stem in stems])
+        energy = 10 ** histograms[0].axis().centers()
+        if form != "SimplePowerLaw":
+            raise Refusal(f"It was simulated with the spectrum {form}. Only SimplePowerLaw can be read.")
     # The file weights the two Gaussians by their heights. Times the variance, that is their share of events.
     variance = fits[:, 2:4]
     share = np.column_stack([fits[:, 1], 1 - fits[:, 1]]) * variance

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from challenge.hawc.arrays import Array, number, numbers
+from challenge import checks
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.detector.extended import ImageFolding, RoundFolding
@@ -60,7 +60,7 @@ class Observation:
         if not (np.isfinite(counts).all() and counts.min() >= 0 and counts.any()):
             raise Refusal(f"{which} gives no usable counts. Is its spectrum or shape zero, negative or NaN?")
 
-    def unit_counts(self, source: Source) -> Array:
+    def unit_counts(self, source: Source) -> np.ndarray:
         """What one source would add to each (bin, pixel) if its K were 1."""
         if source not in self._foldings:
             shape = source.morphology
@@ -70,7 +70,7 @@ class Observation:
             self._foldings[source] = kind(source, self.maps, self.response)
         return self._foldings[source].unit_counts()
 
-    def signal(self, sources: Sequence[Source]) -> Array:
+    def signal(self, sources: Sequence[Source]) -> np.ndarray:
         if not sources:
             return np.zeros_like(self.background)
         total = sources[0].spectrum.K.value * self.unit_counts(sources[0])
@@ -78,7 +78,7 @@ class Observation:
             total += source.spectrum.K.value * self.unit_counts(source)
         return total
 
-    def normalisations(self, signal: Array) -> Array:
+    def normalisations(self, signal: np.ndarray) -> np.ndarray:
         """The inner loop: each bin's best background normalisation, given the signal."""
         ones = np.ones(len(signal))
         if not self.free_background:
@@ -87,7 +87,7 @@ class Observation:
         start = np.where(start > 0, start, ones)
         return np.maximum(poisson.best_amplitude(self.maps.counts, signal, self.background, start), 1e-12)
 
-    def expected(self, sources: Sources = ()) -> Array:
+    def expected(self, sources: Sources = ()) -> np.ndarray:
         """Background and signal together, as (bins, pixels)."""
         model = as_model(sources)
         for source in model:
@@ -123,9 +123,9 @@ class FluxPoints:
         data: str,
         scale_error: float = 0,
     ) -> None:
-        self.source, self.data, self.scale_error = source, data, number(scale_error, "scale_error", 0)
-        self.energy, self.flux = numbers(energy, "energy", 1e-12), numbers(flux, "flux")
-        self.error = numbers(error, "error", 1e-100)
+        self.source, self.data, self.scale_error = source, data, checks.number(scale_error, "scale_error", 0)
+        self.energy, self.flux = checks.numbers(energy, "energy", 1e-12), checks.numbers(flux, "flux")
+        self.error = checks.numbers(error, "error", 1e-100)
         if not (self.energy.ndim == 1 and self.energy.shape == self.flux.shape == self.error.shape):
             raise Refusal("energy, flux and error must be lists of the same length.")
 

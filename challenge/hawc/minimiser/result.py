@@ -5,23 +5,31 @@ from __future__ import annotations
 from collections.abc import Callable
 from copy import deepcopy
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
-from challenge.hawc.arrays import Array, frame, number, numbers
+from challenge import checks
 from challenge.hawc.likelihood.instruments import Observation
 from challenge.hawc.likelihood.poisson import significance
 from challenge.hawc.minimiser.search import FitFailed, Minimum, Search
 from challenge.hawc.model.parameters import Parameter
 from challenge.hawc.model.sources import Source
+from challenge.origin import marked
 from grader.display import Block, Displayable, Grid, Heading, Origin, Sentences
 from grader.errors import Refusal, listing, shown
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def frame(data: str, *arguments: Any) -> pd.DataFrame:
+    """A DataFrame that says which data it is from. A plain fit never waits for pandas to be imported."""
+    import pandas as pd
+
+    return marked(pd.DataFrame(*arguments), data)
 
 
 class Result(Displayable):
@@ -78,7 +86,7 @@ class Result(Displayable):
     def __getitem__(self, name: str) -> float:
         return self._parameter(name).value
 
-    def _propagated(self, quantity: Callable[[], ArrayLike]) -> Array:
+    def _propagated(self, quantity: Callable[[], ArrayLike]) -> np.ndarray:
         """The standard error of any function of the parameters, to first order."""
         minimum, slopes = self._minimum, []
         for held, variance in zip(minimum.varied, minimum.covariance.diagonal(), strict=True):
@@ -138,10 +146,12 @@ class Result(Displayable):
         with self._search.trying({held: value}):
             return self._search.minimise([held, *self._minimum.idle], errors=False).cost - self._minimum.cost
 
-    def profile(self, name: str, values: ArrayLike) -> Array:
+    def profile(self, name: str, values: ArrayLike) -> np.ndarray:
         """The rise in -2 ln L with one parameter held at each of `values`, and the others fitted again."""
         held = self._parameter(name, free=True)
-        return np.array([self._rise(held, value) for value in numbers(values, name, *held.bounds).ravel()])
+        return np.array(
+            [self._rise(held, value) for value in checks.numbers(values, name, *held.bounds).ravel()]
+        )
 
     def _crossing(self, name: str, sigmas: float) -> float:
         """Where the profile has risen by `sigmas` squared, on the side of their sign. Or else the bound."""
@@ -169,16 +179,16 @@ class Result(Displayable):
 
     def interval(self, name: str, level: float = 0.6827) -> tuple[float, float]:
         """The profile-likelihood interval. An end that the data do not set is the parameter's bound."""
-        sigmas = float(special.ndtri(0.5 + number(level, "level", 0.01, 1 - 1e-9) / 2))
+        sigmas = float(special.ndtri(0.5 + checks.number(level, "level", 0.01, 1 - 1e-9) / 2))
         return self._crossing(name, -sigmas), self._crossing(name, sigmas)
 
     def upper_limit(self, name: str = "K", level: float = 0.95) -> float:
         """The one-sided profile-likelihood limit: at 95%, where -2 ln L has risen by 2.71."""
-        return self._crossing(name, float(special.ndtri(number(level, "level", 0.51, 1 - 1e-9))))
+        return self._crossing(name, float(special.ndtri(checks.number(level, "level", 0.51, 1 - 1e-9))))
 
     def spectrum(self, energy: ArrayLike, source: str | None = None) -> pd.DataFrame:
         """The `flux` at each `energy`, and its band from `low` to `high`: one standard error in ln(flux)."""
-        energy, spectrum = numbers(energy, "energy", 1e-12).ravel(), self._source(source).spectrum
+        energy, spectrum = checks.numbers(energy, "energy", 1e-12).ravel(), self._source(source).spectrum
         flux = spectrum(energy)
         error = self._propagated(lambda: spectrum(energy)) if self._minimum.varied else np.nan
         factor = np.exp(np.divide(error, flux, out=np.full_like(flux, np.nan), where=flux > 0))

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 from iminuit import Minuit
 
-from challenge.hawc.arrays import Array
 from challenge.hawc.likelihood.instruments import Instrument, Observation
 from challenge.hawc.likelihood.poisson import gaussian_weighting
 from challenge.hawc.model.parameters import Component, Parameter
@@ -28,7 +27,7 @@ class Minimum:
 
     cost: float
     varied: list[Parameter]
-    covariance: Array
+    covariance: np.ndarray
     at_bound: list[Parameter]
     idle: list[Parameter]
 
@@ -119,7 +118,7 @@ class Search:
         # Minuit works in units of each parameter's step, where a flux of 1e-14 is as tame as an index.
         steps = np.array([self.steps[held] for held in varied])
 
-        def cost(scaled: Array) -> float:
+        def cost(scaled: np.ndarray) -> float:
             if not np.isfinite(scaled).all():
                 return 1e30
             _move(zip(varied, scaled * steps, strict=True))
@@ -167,7 +166,7 @@ class Search:
         )
 
 
-def _correlation(minuit: Minuit) -> Array:
+def _correlation(minuit: Minuit) -> np.ndarray:
     assert minuit.covariance is not None
     return np.array(minuit.covariance.correlation())
 

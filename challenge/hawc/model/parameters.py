@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from challenge.hawc.arrays import number
+from challenge import checks
 from grader.errors import Refusal
 
 
@@ -25,7 +25,7 @@ class Parameter:
     ) -> None:
         self.is_free, self.step, self.unit, self.name = free, step, unit, name
         self.leader: Parameter | None = None
-        self._value = number(value, name, *bounds)
+        self._value = checks.number(value, name, *bounds)
         self.bound(*bounds)
 
     @property
@@ -38,11 +38,11 @@ class Parameter:
             raise Refusal(
                 f"{self.name} is linked. Set the parameter that it follows, or call fix() or free()."
             )
-        self._value = number(value, self.name, *self.bounds)
+        self._value = checks.number(value, self.name, *self.bounds)
 
     def fix(self, value: float | None = None) -> Parameter:
         """Hold it, where it is or at `value`."""
-        self._value = number(self.value if value is None else value, self.name, *self.bounds)
+        self._value = checks.number(self.value if value is None else value, self.name, *self.bounds)
         self.is_free, self.leader = False, None
         return self
 
@@ -66,7 +66,7 @@ class Parameter:
             )
         if self in leader.chain():
             raise Refusal(f"{self.name} cannot follow itself, directly or through other links.")
-        self._rule = rule if callable(rule) else number(rule, "The factor").__mul__
+        self._rule = rule if callable(rule) else checks.number(rule, "The factor").__mul__
         self.is_free, self.leader = False, leader
         return self
 

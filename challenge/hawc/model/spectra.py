@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from challenge.hawc.arrays import Array, ascending, numbers, positive
+from challenge import checks
 from challenge.hawc.model.parameters import Component, UserFunction, Value, parameter
 from grader.errors import Refusal
 
@@ -18,9 +18,9 @@ class Spectrum(Component, ABC):
         self.K = parameter(K, "K", bounds=(0, np.inf), unit=unit)
 
     @abstractmethod
-    def shape(self, energy: Array) -> Array: ...
+    def shape(self, energy: np.ndarray) -> np.ndarray: ...
 
-    def __call__(self, energy: ArrayLike) -> Array:
+    def __call__(self, energy: ArrayLike) -> np.ndarray:
         return self.K.value * self.shape(np.asarray(energy, dtype=float))
 
 
@@ -30,9 +30,9 @@ class PowerLaw(Spectrum):
     def __init__(self, K: Value = 1e-13, index: Value = 2.5, pivot: float = 7) -> None:
         super().__init__(K)
         self.index = parameter(index, "index", bounds=(-2, 8), step=0.1)
-        self.pivot = positive(pivot, "pivot")
+        self.pivot = checks.positive(pivot, "pivot")
 
-    def shape(self, energy: Array) -> Array:
+    def shape(self, energy: np.ndarray) -> np.ndarray:
         return (energy / self.pivot) ** -self.index.value
 
 
@@ -43,7 +43,7 @@ class CutoffPowerLaw(PowerLaw):
         super().__init__(K, index, pivot)
         self.cutoff = parameter(cutoff, "cutoff", bounds=(0.01, 1e4), unit="TeV")
 
-    def shape(self, energy: Array) -> Array:
+    def shape(self, energy: np.ndarray) -> np.ndarray:
         return super().shape(energy) * np.exp(-energy / self.cutoff.value)
 
 
@@ -54,9 +54,9 @@ class LogParabola(Spectrum):
         super().__init__(K)
         self.alpha = parameter(alpha, "alpha", bounds=(-2, 8), step=0.1)
         self.beta = parameter(beta, "beta", bounds=(-1, 3), step=0.02)
-        self.pivot = positive(pivot, "pivot")
+        self.pivot = checks.positive(pivot, "pivot")
 
-    def shape(self, energy: Array) -> Array:
+    def shape(self, energy: np.ndarray) -> np.ndarray:
         log = np.log(energy / self.pivot)
         return np.exp(-(self.alpha.value + self.beta.value * log) * log)
 
@@ -66,11 +66,11 @@ class TableSpectrum(Spectrum):
 
     def __init__(self, energy: ArrayLike, flux: ArrayLike, K: Value = 1) -> None:
         super().__init__(K, unit="")
-        self.energy, self.flux = ascending(energy, "energy", 1e-9), numbers(flux, "The flux", 0)
+        self.energy, self.flux = checks.ascending(energy, "energy", 1e-9), checks.numbers(flux, "The flux", 0)
         if self.flux.shape != self.energy.shape:
             raise Refusal(f"The table has {self.energy.size} energies and {self.flux.size} fluxes.")
 
-    def shape(self, energy: Array) -> Array:
+    def shape(self, energy: np.ndarray) -> np.ndarray:
         logs = np.log(np.maximum(self.flux, 1e-300))
         return np.exp(np.interp(np.log(energy), np.log(self.energy), logs, -np.inf, -np.inf))
 
@@ -82,7 +82,7 @@ class FunctionSpectrum(Spectrum, UserFunction):
         super().__init__(K, unit="")
         self.adopt(function, parameters)
 
-    def shape(self, energy: Array) -> Array:
+    def shape(self, energy: np.ndarray) -> np.ndarray:
         flux = np.asarray(self.call(energy), dtype=float)
         if flux.shape != energy.shape:
             raise Refusal(f"The spectrum's function gives the shape {flux.shape} for {energy.size} energies.")

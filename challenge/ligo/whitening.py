@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft
 
+from challenge import checks
 from grader.errors import Refusal
 
 SEGMENT = 2.0
@@ -22,6 +23,7 @@ def whiten(
     """
     from scipy import signal
 
+    sample_rate = checks.positive(sample_rate, "sample_rate")
     values = _checked(values, sample_rate, "strain")
     noise = values if noise is None else _checked(noise, sample_rate, "noise")
     low, high = band

@@ -1,7 +1,9 @@
-"""Reads the trends of auxiliary channels from a table, or from HDF5 as gwpy writes it."""
+"""Reads strain from HDF5, and the trends of auxiliary channels from a table or from HDF5."""
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,13 +11,50 @@ import h5py
 import numpy as np
 import pandas as pd
 
-from challenge.ligo.strain import open_hdf5
+from challenge import checks
+from challenge.ligo.strain import Strain
 from grader.errors import Refusal, listing, shown
 from grader.numbers import parse_numbers
 from grader.tables import MAX_BYTES, fold, read_table
 
 TIME_NAMES = ["time", "gps", "gps_time"]
 _GAPS = {"", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL"}
+
+
+def read_strain(path: str | os.PathLike[str]) -> Strain:
+    """A whole file, in GWOSC's HDF5 format or in that of the Braga school's glitch series."""
+    with open_strain(path) as stored:
+        return replace(stored, values=np.asarray(stored.values, dtype=float))
+
+
+@contextmanager
+def open_strain(path: str | os.PathLike[str]) -> Iterator[Strain]:
+    """A file's strain, with its values still on disk."""
+    with checks.reading(path, "an HDF5 file of strain"), h5py.File(path, "r") as file:
+        yield _stored(file)
+
+
+def _stored(file: h5py.File) -> Strain:
+    try:
+        if "Strain/Strain" in file:
+            values = file["Strain/Strain"]
+            rate, start, detector = (values.attrs[key] for key in ["Sample_Rate", "GPSstart", "Ifo"])
+        else:
+            values = file["strain/Strain"]
+            rate, start = 1 / values.attrs["Xspacing"], values.attrs["Xstart"]
+            detector = file["meta/Detector"][()] if "meta/Detector" in file else ""
+    except KeyError as error:
+        raise Refusal(
+            f"It is not a strain file. It holds: {listing(file) or 'nothing'}.\n"
+            "It needs strain/Strain with the attributes Xstart and Xspacing, or Strain/Strain with "
+            "GPSstart, Sample_Rate and Ifo."
+        ) from error
+    detector = detector.decode() if isinstance(detector, bytes) else str(detector)
+    if values.ndim != 1:
+        raise Refusal(f"Its strain has the shape {values.shape}, and must be one row.")
+    return Strain(
+        values, checks.positive(rate, "Its sample rate"), checks.number(start, "Its start"), detector
+    )
 
 
 def read_trends(path: str | os.PathLike[str]) -> pd.DataFrame:
@@ -39,7 +78,7 @@ def _read_hdf5(path: Path) -> pd.DataFrame:
         if isinstance(item, h5py.Dataset) and item.ndim == 1 and "x0" in item.attrs and "dx" in item.attrs:
             found[key] = pd.Series(item[:], item.attrs["x0"] + item.attrs["dx"] * np.arange(len(item)), float)
 
-    with open_hdf5(path) as file:
+    with checks.reading(path, "an HDF5 file of trends"), h5py.File(path, "r") as file:
         file.visititems(read)
     if not found:
         raise Refusal(f"{shown(path.name)} has no gwpy series: no dataset with the attributes x0 and dx.")
@@ -80,8 +119,7 @@ def _read_large(path: Path) -> pd.DataFrame:
 
 
 def _indexed(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    if table.columns.has_duplicates:
-        raise Refusal(f"{name} has two columns called {listing(table.columns[table.columns.duplicated()])}.")
+    checks.unique(table.columns, f"The header of {name}")
     clocks = [title for title in table if fold(title) in map(fold, TIME_NAMES)]
     if len(clocks) != 1:
         raise Refusal(f"{name} needs exactly one column called time, gps or gps_time, in GPS seconds.")
