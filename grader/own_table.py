@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,10 @@ def challenge_from_table(
     if not features:
         raise Refusal(f"{table.name} has no column left to predict {target} from.")
     kind, targets = _targets(table, target, kind)
-    frame = pd.DataFrame({name: _feature(table, name) for name in features} | {target: targets})
+    # As one block of objects: pandas takes time for every column of its own type, in every chunk it writes.
+    cells = np.array([_feature(table, name) for name in features], dtype=object)
+    frame = pd.DataFrame(cells.T, columns=features, dtype=object, copy=False)
+    frame[target] = targets
 
     # Whoever guesses the seed could undo a seeded shuffle, and a table is often sorted by its target.
     # So order and ids come from a hash of the whole table, which only the organiser has.
@@ -71,9 +75,17 @@ def challenge_from_table(
     prefix, id_name = SIMULATED_ID_PREFIX * simulated, id or ("row" if fold(target) == "id" else "id")
     ids = _own_ids(table, id) if id else [f"{prefix}r{n:012x}" for n in _distinct(secret, len(frame))]
     frame.insert(0, id_name, ids)
-    frame = frame.iloc[secret.permutation(len(frame))]
-    train, test = _split(frame, _times(table, time) if time else None, test_size, seed)
-    leaks.refuse_leaks(train, test, target, id, kind)
+    order, size = secret.permutation(len(frame)), math.ceil(test_size * len(frame))
+    if time:
+        times = _times(table, time)
+        order = order[np.argsort(times[order], kind="stable")]
+        is_test = times >= times[order[-size]]
+    else:  # the rows that scikit-learn's train_test_split takes
+        is_test = frame.index.isin(np.random.RandomState(seed).permutation(len(frame))[:size])
+    if is_test.all():
+        raise Refusal("No rows are left to train on. Use a smaller --test-size, or a time that varies more.")
+    leaks.refuse_leaks(frame, is_test, target, id, kind)
+    train, test = (frame.iloc[order[rows[order]]] for rows in (~is_test, is_test))
 
     spec = Spec(
         name=folder.resolve().name,
@@ -110,22 +122,27 @@ def _distinct(random: np.random.RandomState, count: int) -> np.ndarray:
 
 def _mostly_numbers(cells: Sequence[str]) -> bool:
     values = [cell for cell in cells[:: 1 + len(cells) // 2000] if cell.casefold() not in _MISSING]
-    return bool(values) and sum(bool(_NUMERIC.fullmatch(cell)) for cell in values) >= 0.9 * len(values)
+    return bool(values) and sum(map(bool, map(_NUMERIC.fullmatch, values))) >= 0.9 * len(values)
 
 
-def _feature(table: Table, name: str) -> Sequence[str] | np.ndarray:
+def _feature(table: Table, name: str) -> list[str]:
     """Text as it is, and numbers in one spelling, with holes left empty."""
     cells = table.require(name)
     if not _mostly_numbers(cells):
         return cells
-    holes = np.array([cell.casefold() in _MISSING for cell in cells])
-    filled = ["0" if hole else cell for cell, hole in zip(cells, holes, strict=True)]
+    holes = list(compress(range(len(cells)), map(_MISSING.__contains__, map(str.casefold, cells))))
+    filled = cells.copy()
+    for hole in holes:
+        filled[hole] = "0"
     try:
         numbers = parse_numbers(table, filled)
     except Refusal as refusal:
         raise Refusal(f"{refusal} Or leave the column out, with --drop {shown(name)!r}.") from refusal
-    whole = all(cell.removeprefix("-").isdigit() for cell in filled)  # kept as written: 007, or 20 digits
-    return np.where(holes, "", filled if whole else np.char.mod("%.15g", numbers))
+    if not all(cell.removeprefix("-").isdigit() for cell in filled):  # those stay: 007, or 20 digits
+        filled = ("%.15g " * len(numbers) % tuple(numbers.tolist())).split()
+    for hole in holes:
+        filled[hole] = ""
+    return filled
 
 
 def _targets(table: Table, name: str, kind: Kind | None) -> tuple[Kind, Sequence[str] | np.ndarray]:
@@ -182,18 +199,3 @@ def _times(table: Table, name: str) -> np.ndarray:
             "Write times year first, as in 2024-03-08 17:41, so that day and month cannot be confused."
         )
     return times.astype("int64").to_numpy()
-
-
-def _split(
-    frame: pd.DataFrame, times: np.ndarray | None, share: float, seed: int
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`frame` is shuffled, and its index holds each row's place in the file, as `times` is ordered."""
-    size = math.ceil(share * len(frame))
-    if times is None:  # the rows that scikit-learn's train_test_split takes
-        is_test = frame.index.isin(np.random.RandomState(seed).permutation(len(frame))[:size])
-    else:
-        frame = frame.iloc[np.argsort(times[frame.index], kind="stable")]
-        is_test = times[frame.index] >= times[frame.index[-size]]
-    if is_test.all():
-        raise Refusal("No rows are left to train on. Use a smaller --test-size, or a time that varies more.")
-    return frame[~is_test], frame[is_test]

@@ -7,10 +7,9 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-
-from bs4.dammit import UnicodeDammit
 
 from grader.errors import Refusal, counted, listing, shown
 
@@ -47,11 +46,17 @@ class Table:
     rows: Sequence[int]
     delimiter: str = ""
 
+    @cached_property
+    def _by_fold(self) -> dict[str, list[tuple[str, list[str]]]]:
+        alike: dict[str, list[tuple[str, list[str]]]] = {}
+        for title, cells in zip(self.header, self.columns, strict=True):
+            alike.setdefault(fold(title), []).append((title, cells))
+        return alike
+
     def column(self, name: str) -> list[str] | None:
         """The column of that name, whatever its case and spacing."""
-        pairs = list(zip(self.header, self.columns, strict=True))
-        found = [cells for title, cells in pairs if title == name]
-        found = found or [cells for title, cells in pairs if fold(title) == fold(name)]
+        alike = self._by_fold.get(fold(name), [])
+        found = [cells for title, cells in alike if title == name] or [cells for _, cells in alike]
         if any(other != found[0] for other in found[1:]):
             raise Refusal(f"{self.name}: {len(found)} different columns are called {name}. Keep one.")
         return found[0] if found else None
@@ -85,6 +90,8 @@ def parse_table(content: bytes, name: str, expected: Sequence[str], limit: int =
         raise Refusal(f"{name} is an old or password-protected Excel file. {_SAVE_AGAIN}")
     if content.startswith(_ZIP):
         return _parse_workbook(content, name, expected, limit)
+    from bs4.dammit import UnicodeDammit  # as slow to import as NumPy
+
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text:
         raise Refusal(f"{name} is not a table of text. {_SAVE_AGAIN}")
@@ -94,8 +101,14 @@ def parse_table(content: bytes, name: str, expected: Sequence[str], limit: int =
     def rows(lines: Iterable[str], delimiter: str) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
+    def names_found(delimiter: str) -> int:
+        try:
+            return _find_header(list(rows(top, delimiter)), expected)[0]
+        except csv.Error:  # with the wrong delimiter, a wide table's row is one overlong cell
+            return 0
+
     try:
-        delimiter = max(",;\t|", key=lambda d: _find_header(list(rows(top, d)), expected)[0])
+        delimiter = max(",;\t|", key=names_found)
         return _tabulate(rows(chain(top, stream), delimiter), name, expected, delimiter)
     except csv.Error as error:
         raise Refusal(f"{name} cannot be read as CSV ({error}). Look for an unclosed quote.") from error
@@ -140,14 +153,13 @@ def _parse_workbook(content: bytes, name: str, expected: Sequence[str], limit: i
 def _find_header(top: list[list[str]], expected: Sequence[str]) -> tuple[int, int]:
     """How many expected names the best row holds, and its index."""
     wanted = {fold(name) for name in expected}
-    counts = [len(wanted.intersection(map(fold, row))) for row in top] or [0]
     # A note above the table may name a column too, but is narrower than the header.
-    best = [index for index, count in enumerate(counts) if count == max(counts)]
-    return max(counts), max(best, key=lambda index: _filled(top[index]) if top else 0)
+    merits = [(len(wanted.intersection(fold("\0".join(row)).split("\0"))), _filled(row)) for row in top]
+    return (max(merits)[0], merits.index(max(merits))) if top else (0, 0)
 
 
 def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
+    return sum(map(bool, map(str.strip, row)))
 
 
 def _tabulate(source: Iterator[list[str]], name: str, expected: Sequence[str], delimiter: str) -> Table:

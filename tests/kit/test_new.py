@@ -91,6 +91,19 @@ def test_refusals_leave_no_folder(new, table, columns, options, words):
     assert words in new(table.assign(**columns), "--target", "kind", *options)
 
 
+@pytest.mark.parametrize("junk", ["", "inf", "overflow"])
+def test_a_copy_of_a_numeric_target_is_found_among_junk(new, table, junk):
+    copy = (table["energy"] * 1000).round().astype(str).mask(table.index % 4 == 0, junk)
+    assert "target energy in another form" in new(table.assign(mev=copy), "--target", "energy")
+
+
+def test_rows_longer_than_a_cell_may_be(new):
+    """Python's csv module takes 131,072 characters in a cell."""
+    notes = {f"note{n}": [f"{row % 3} {'x' * 1400}" for row in range(12)] for n in range(100)}
+    task = new(pd.DataFrame(notes).assign(kind=["a", "b"] * 6), "--target", "kind")
+    assert set(task.train["note99"]) == set(notes["note99"]) and len(task.features) == 100
+
+
 def test_harmless_ids_are_kept(new, table):
     keys = [f"{n:03}" for n in np.random.default_rng(1).permutation(300)]
     task = new(table.assign(key=keys), "--target", "kind", "--id", "key")
