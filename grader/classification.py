@@ -24,16 +24,15 @@ class _Tallies:
 
     def __init__(self, truth: np.ndarray, submissions: list[np.ndarray], size: int) -> None:
         shape = (size,) * (1 + len(submissions))
-        counts = np.bincount(np.ravel_multi_index([truth, *submissions], shape))
-        kinds = np.flatnonzero(counts)
+        kinds, counts = np.unique(np.ravel_multi_index([truth, *submissions], shape), return_counts=True)
         one_hot, random = np.eye(size), fixed_random()
         totals = np.zeros((1 + RESAMPLES, len(submissions) * 3 * size))
         for start in range(0, len(kinds), _KINDS_AT_ONCE):
-            some = kinds[start : start + _KINDS_AT_ONCE]
-            actual, *called = (one_hot[codes] for codes in np.unravel_index(some, shape))
+            some = slice(start, start + _KINDS_AT_ONCE)
+            actual, *called = (one_hot[codes] for codes in np.unravel_index(kinds[some], shape))
             adds = np.hstack([part for calls in called for part in (actual * calls, actual, calls)])
-            draws = random.standard_gamma(counts[some], (RESAMPLES, len(some)))
-            totals += np.vstack([counts[some], draws]) @ adds
+            totals[0] += counts[some] @ adds
+            totals[1:] += random.standard_gamma(counts[some], (RESAMPLES, len(adds))) @ adds
         # Axes: submission, tally, resample, class.
         shaped = totals.reshape(1 + RESAMPLES, len(submissions), 3, size).transpose(1, 2, 0, 3)
         self.observed, self.resampled = shaped[:, :, 0], shaped[:, :, 1:]
@@ -53,10 +52,17 @@ def _interval(metric: str, value: float, worse: np.ndarray, better: np.ndarray, 
     return Score(float(value), float(min(low, value)), float(max(high, value)))
 
 
+def values(key: AnswerKey, predicted: np.ndarray) -> dict[str, float]:
+    """The headline scores alone, which take a hundredth of the time that their intervals do."""
+    tallied = [key.truth[key.truth == predicted], key.truth, predicted]
+    observed = averaged(*(np.bincount(codes, minlength=len(key.spec.classes)) for codes in tallied))
+    return {metric: observed[metric].item() for metric in key.spec.titles}
+
+
 def scores(key: AnswerKey, predicted: np.ndarray) -> dict[str, Score]:
     """The headline scores, each with an interval for its value on endless test rows."""
     tallies = _Tallies(key.truth, [predicted], len(key.spec.classes))
-    observed = averaged(*tallies.observed[0])
+    observed = values(key, predicted)
     # Nothing is known of a class that never appears: it could score 0 or 1. It weighs only on macro F1.
     unseen = 1e-12 * (tallies.observed[0].sum(0) == 0)
     worse, better = (tallies.scores(0, right, unseen) for right in (False, True))
@@ -64,7 +70,7 @@ def scores(key: AnswerKey, predicted: np.ndarray) -> dict[str, Score]:
     sag = observed["f1_macro"] - averaged(*tallies.resampled[0])["f1_macro"].mean()
     bias = {"f1_macro": min(2 * max(sag, 0), 1 - np.quantile(better["f1_macro"], TAILS[1]))}
     return {
-        metric: _interval(metric, observed[metric].item(), worse[metric], better[metric], bias.get(metric, 0))
+        metric: _interval(metric, observed[metric], worse[metric], better[metric], bias.get(metric, 0))
         for metric in key.spec.titles
     }
 

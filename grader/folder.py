@@ -14,6 +14,7 @@ from grader.display import Block, Displayable, Grid, Heading, Origin
 from grader.errors import Refusal, listing
 from grader.ranking import Ranking, rank
 from grader.report import Report, score_predictions
+from grader.score import on_all_cores
 from grader.spec import Spec
 from grader.submission import read_submission
 from grader.tables import read_table
@@ -97,13 +98,15 @@ class Challenge(Displayable):
 
     def rank(self, submissions: Mapping[str, Any]) -> Ranking:
         """Grade several submissions, given by name. One that is refused stops none of the others."""
-        spec, reports, refused = self.key.spec, [], {}
+        key, read, refused = self.key, {}, {}
         for name, submission in submissions.items():
             try:
-                reports.append(self.grade(submission, name))
+                read[name] = read_submission(submission, key)
             except Refusal as refusal:
                 refused[name] = str(refusal) if str(refusal).startswith(name) else f"{name}: {refusal}"
-        return rank(spec, reports, refused)
+        return rank(
+            key.spec, on_all_cores(lambda name: score_predictions(key, read[name], name), read), refused
+        )
 
     def blocks(self) -> list[Block]:
         spec = self.spec

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from grader import classification, regression
+from grader.answers import AnswerKey
 from grader.display import Block, Displayable, Folded, Grid, Heading, Origin, Sentences
 from grader.errors import Refusal
-from grader.report import Report
-from grader.score import Score
+from grader.report import STATISTICS, Report
+from grader.score import Score, on_all_cores
 from grader.spec import LOWER_IS_BETTER, Spec
 
 Verdict = Literal["better", "worse", "tied"]
@@ -32,7 +32,7 @@ class Comparison(Displayable):
         """How the first stands to the second, on the ranking metric unless another is named."""
         metric = metric or self.first.key.spec.metric
         gain = -self.differences[metric] if metric in LOWER_IS_BETTER else self.differences[metric]
-        return "better" if gain.low > 0 else "worse" if gain.high < 0 else "tied"
+        return "tied" if gain.may_be_zero else "better" if gain.low > 0 else "worse"
 
     def to_dict(self) -> dict[str, Any]:
         return {m: {**gap.to_dict(), "verdict": self.verdict(m)} for m, gap in self.differences.items()}
@@ -53,15 +53,17 @@ def compare(first: Report, second: Report) -> Comparison:
     key = first.key
     if key.ids != second.key.ids or not np.array_equal(key.truth, second.key.truth):
         raise Refusal(f"{first.name} and {second.name} were graded on different rows. Use one challenge.")
-    differences = (classification if key.spec.kind == "classification" else regression).differences
-    if np.array_equal(first.predicted, second.predicted):
-        gaps = dict.fromkeys(key.spec.titles, Score(0.0, 0.0, 0.0))
+    return Comparison(first, second, differences(key, first.predicted, second.predicted))
+
+
+def differences(key: AnswerKey, first: np.ndarray, second: np.ndarray) -> dict[str, Score]:
+    """The scores of the first predictions minus those of the second, with paired intervals."""
+    if np.array_equal(first, second):
+        return dict.fromkeys(key.spec.titles, Score(0.0, 0.0, 0.0))
     # Always computed in one order, so that swapping the two changes the signs and nothing else.
-    elif first.predicted.tobytes() < second.predicted.tobytes():
-        gaps = differences(key, first.predicted, second.predicted)
-    else:
-        gaps = {metric: -gap for metric, gap in differences(key, second.predicted, first.predicted).items()}
-    return Comparison(first, second, gaps)
+    if first.tobytes() > second.tobytes():
+        return {metric: -gap for metric, gap in differences(key, second, first).items()}
+    return STATISTICS[key.spec.kind].differences(key, first, second)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,4 +118,5 @@ def rank(spec: Spec, reports: Iterable[Report], refused: Mapping[str, str] | Non
     ordered = sorted(
         reports, key=lambda report: report.score.value, reverse=spec.metric not in LOWER_IS_BETTER
     )
-    return Ranking(spec, ordered, [compare(report, ordered[0]) for report in ordered], dict(refused or {}))
+    against_best = on_all_cores(lambda report: compare(report, ordered[0]), ordered)
+    return Ranking(spec, ordered, against_best, dict(refused or {}))

@@ -69,6 +69,13 @@ def _bootstrap(sums: np.ndarray, statistic: _Statistic) -> dict[str, Score]:
     return results
 
 
+@np.errstate(divide="ignore", invalid="ignore")
+def values(key: AnswerKey, predicted: np.ndarray) -> dict[str, float]:
+    """The headline scores without their intervals."""
+    observed = _metrics(_group_sums(key, [predicted], np.ones(len(predicted), dtype=bool)).sum(axis=1))
+    return {m: float(observed[m]) if np.isfinite(observed[m]) else np.nan for m in key.spec.titles}
+
+
 def scores(key: AnswerKey, predicted: np.ndarray, keep: np.ndarray | None = None) -> dict[str, Score]:
     """The headline scores on all rows, or where `keep` is true. R² of a constant target is undefined."""
     keep = np.ones(len(predicted), dtype=bool) if keep is None else keep

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
+STATISTICS = {"classification": classification, "regression": regression}
+"""For each kind of challenge, the module with its `values`, `scores` and `differences`."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report(Displayable):

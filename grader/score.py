@@ -1,17 +1,32 @@
 """A number with its interval, and the settings that all intervals share."""
 
 import math
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 RESAMPLES = 2000
 TAILS = (0.025, 0.975)
 
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
 
 def fixed_random() -> np.random.RandomState:
     """The same draws on every call. Unlike `Generator`, NumPy never changes these streams."""
     return np.random.RandomState(np.random.PCG64(0))
+
+
+def on_all_cores(job: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """`map` for resampling, which NumPy does without the GIL. BLAS's own threads would only compete."""
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as pool:
+        return list(pool.map(job, items))
 
 
 def significant(value: float, digits: int = 6) -> float:
@@ -26,6 +41,11 @@ class Score:
     value: float
     low: float
     high: float
+
+    @property
+    def may_be_zero(self) -> bool:
+        """For a difference: a tie. So is one with no interval."""
+        return not (self.low > 0 or self.high < 0)
 
     def __neg__(self) -> "Score":
         return Score(0 - self.value, 0 - self.high, 0 - self.low)

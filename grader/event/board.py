@@ -2,16 +2,20 @@
 
 import json
 import logging
+import math
 import sqlite3
 import threading
 from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 from grader.event.store import Event, Part
 from grader.event.teams import Team
-from grader.ranking import compare
+from grader.ranking import differences
+from grader.report import STATISTICS
 from grader.score import Score
 
 REFERENCE = "reference"
@@ -50,11 +54,12 @@ class Standings:
 
 class Board:
     """Order and scores are always current. A new leader needs a paired test with each rival, so ties follow
-    from a thread that `start` begins, or at once from `settle`."""
+    in the background after `start`, or at once from `settle`. Without `intervals`, the scores that the close
+    reveals come bare, which is far quicker."""
 
-    def __init__(self, event: Event) -> None:
-        self.event = event
-        self._report = cache(event.report)
+    def __init__(self, event: Event, intervals: bool = True) -> None:
+        self.event, self._intervals = event, intervals
+        self._metrics = cache(self._score)
         self._public = cache(self._read_public)
         self._tied: dict[tuple[bool, int, int], bool] = {}
         self._cached: tuple[object, Standings] | None = None
@@ -63,6 +68,20 @@ class Board:
     def _read_public(self, entry: int) -> Metrics:
         stored = self.event.db.one("SELECT public_metrics FROM contents WHERE entry = ?", entry)[0]
         return {name: Score.from_dict(score) for name, score in json.loads(stored).items()}
+
+    def _score(self, entry: int, part: Part) -> Metrics:
+        event = self.event
+        statistics, key, predicted = (
+            STATISTICS[event.spec.kind],
+            event.keys[part],
+            event.predictions(entry, part),
+        )
+        if self._intervals:
+            return statistics.scores(key, predicted)
+        return {
+            name: Score(value, math.nan, math.nan)
+            for name, value in statistics.values(key, predicted).items()
+        }
 
     def _ordered(self, closed: bool) -> Standings:
         with self._lock:
@@ -77,10 +96,12 @@ class Board:
             by_team[entry["team"]].append(entry)
         teams, rows = [team for team in event.teams.all() if by_team[team.id]], []
         for team in teams:
-            records = by_team[team.id][:1]
+            records: list[Any] = []
+            bar = -math.inf
             for entry in by_team[team.id]:
-                if event.merit(entry["public_score"]) > event.merit(records[-1]["public_score"]):
+                if (merit := event.merit(entry["public_score"])) > bar or not records:
                     records.append(entry)
+                    bar = merit
             progress[team.id] = [
                 (e["received"], e["public_score"]) for e in records if e["public_score"] is not None
             ]
@@ -90,14 +111,23 @@ class Board:
             )
         rows = self._ranked(rows)
         if closed:
-            rows = self._ranked([self._final(row, by_team[row.team.id]) for row in rows])
+            with ThreadPoolExecutor(
+                4
+            ) as pool:  # a server started after the close has every score to work out
+                rows = self._ranked(list(pool.map(lambda row: self._final(row, by_team[row.team.id]), rows)))
         return Standings(closed, rows, progress)
 
     def _final(self, row: Row, entries: list[Any]) -> Row:
         final = self.event.final_entry(row.team, entries)
-        private, whole = (self._report(final["id"], part).metrics for part in ("private", "whole"))
-        scores = {"public_rank": row.rank, "public": self._public(final["id"]), "whole": whole}
-        return Row(row.team, final["id"], final["received"], row.entries, private, **scores)  # type: ignore[arg-type]
+        return replace(
+            row,
+            entry=final["id"],
+            received=final["received"],
+            metrics=self._metrics(final["id"], "private"),
+            public_rank=row.rank,
+            public=self._public(final["id"]),
+            whole=self._metrics(final["id"], "whole"),
+        )
 
     def _ranked(self, rows: list[Row]) -> list[Row]:
         """Equal scores rank by earlier submission. Baselines take their place, but no rank."""
@@ -117,9 +147,10 @@ class Board:
             if first and pair not in self._tied:
                 if not work:
                     break
-                self._tied[pair] = (
-                    compare(self._report(first, part), self._report(row.entry, part)).verdict() == "tied"
-                )
+                both = (self.event.predictions(entry, part) for entry in (first, row.entry))
+                self._tied[pair] = differences(self.event.keys[part], *both)[
+                    self.event.spec.metric
+                ].may_be_zero
             if not (first and self._tied[pair]):
                 group, first = group + 1, row.entry
             rows[index] = replace(row, group=group)
@@ -140,21 +171,19 @@ class Board:
         return standings
 
     def start(self) -> None:
-        threading.Thread(target=self._work, daemon=True).start()
+        # A thread each, so that a run of new leaders cannot leave the final scores undone at the close.
+        for job, wake in [(self._work_out_ties, self._wanted), (self._score_finals, threading.Event())]:
+            threading.Thread(target=_repeat, args=[job, wake], daemon=True).start()
 
-    def _work(self) -> None:
-        while True:
-            try:
-                standings = self.settle()
-                self._settled.set()
-                for row in standings.rows:  # ahead of the close, so that the final board comes at once
-                    if not self._wanted.is_set():
-                        final = row.team.final_entry or row.entry
-                        self._report(final, "private"), self._report(final, "whole")
-            except sqlite3.Error as error:
-                logging.getLogger(__name__).error("The board cannot read the database: %s", error)
-            self._wanted.wait(2)
-            self._wanted.clear()
+    def _work_out_ties(self) -> None:
+        self.settle()
+        self._settled.set()
+
+    def _score_finals(self) -> None:
+        """Ahead of the close, so that the final board comes at once."""
+        for row in self._ordered(self.event.rules.closed()).rows:
+            for part in ("private", "whole"):
+                self._metrics(row.team.final_entry or row.entry, part)
 
     def suspects(self) -> set[int]:
         """Entries with under half the reference model's public error, and clearly so."""
@@ -204,3 +233,13 @@ class Board:
             "ties_pending": standings.ties_pending,
             "rows": [described(row) for row in standings.rows],
         }
+
+
+def _repeat(job: Callable[[], None], wake: threading.Event) -> None:
+    while True:
+        try:
+            job()
+        except sqlite3.Error as error:
+            logging.getLogger(__name__).error("The board cannot read the database: %s", error)
+        wake.wait(2)
+        wake.clear()

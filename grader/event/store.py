@@ -47,6 +47,7 @@ class Event:
         self.spec, self.key = self.task.spec, self.task.key
         self._rules, self._rules_stamp = Rules.read(self.task.folder), None
         self.upload_limit = min(MAX_BYTES, max(5, -(-len(self.key.ids) // 5000)) * 10**6)
+        self._stored_type = "u1" if self.spec.classes else "<f8"
         self.db = Database(self.task.folder / DATABASE)
         self.teams = Teams(self.db)
         with self.db.transaction():
@@ -56,7 +57,7 @@ class Event:
                 "private": ~self.is_public,
                 "whole": np.ones_like(self.is_public),
             }
-            self._keys = {part: self.key.subset(keep) for part, keep in self._keep.items()}
+            self.keys = {part: self.key.subset(keep) for part, keep in self._keep.items()}
             if rescore and self.needs_rescoring:
                 self._rescore()
 
@@ -99,7 +100,7 @@ class Event:
     def _rescore(self) -> None:
         for entry in self.db.all("SELECT id, file_name FROM entries"):
             predicted = self._read(self.upload(entry["id"]), entry["file_name"])
-            self._store_scores(entry["id"], predicted, self._score(predicted, "public"))
+            self._store_scores(entry["id"], predicted, self._public_report(predicted))
         self.db.set("answers", self._answers)
 
     def _read(self, content: bytes, name: str) -> np.ndarray:
@@ -107,10 +108,10 @@ class Event:
         return read_submission(table, self.key)
 
     def _pack(self, values: np.ndarray) -> bytes:
-        return (values + 0).astype("u1" if self.spec.classes else "<f8").tobytes()  # + 0 makes -0.0 into 0.0
+        return (values + 0).astype(self._stored_type).tobytes()  # + 0 makes -0.0 into 0.0
 
-    def _score(self, predicted: np.ndarray, part: Part) -> Report:
-        return score_predictions(self._keys[part], predicted[self._keep[part]], "entry")
+    def _public_report(self, predicted: np.ndarray) -> Report:
+        return score_predictions(self.keys["public"], predicted[self.is_public], "entry")
 
     def _store_scores(self, entry: int, predicted: np.ndarray, report: Report) -> None:
         packed, metrics = self._pack(predicted), json.dumps(report.to_dict()["metrics"])
@@ -119,11 +120,14 @@ class Event:
         update = "UPDATE contents SET public_metrics = ?, predictions = ? WHERE entry = ?"
         self.db.all(update, metrics, zlib.compress(packed, 1), entry)
 
+    def predictions(self, entry: int, part: Part) -> np.ndarray:
+        """In the order of `keys[part]`."""
+        packed = zlib.decompress(self.db.one("SELECT predictions FROM contents WHERE entry = ?", entry)[0])
+        return np.frombuffer(packed, self._stored_type)[self._keep[part]].astype(self.key.truth.dtype)
+
     def report(self, entry: int, part: Part) -> Report:
         """An entry's scores on one part. The caller keeps all but "public" hidden until the close."""
-        packed = zlib.decompress(self.db.one("SELECT predictions FROM contents WHERE entry = ?", entry)[0])
-        values = np.frombuffer(packed, "u1" if self.spec.classes else "<f8")
-        return self._score(values.astype(self.key.truth.dtype), part)
+        return score_predictions(self.keys[part], self.predictions(entry, part), "entry")
 
     def upload(self, entry: int) -> bytes:
         """The file as it was sent."""
@@ -153,16 +157,13 @@ class Event:
 
         if first := earlier():
             return first, None
-        report, upload = self._score(predicted, "public"), zlib.compress(content, 1)
+        report, upload = self._public_report(predicted), zlib.compress(content, 1)
         with self.db.transaction():
             if first := earlier():  # again, now that no other upload can come in between
                 return first, None
-            insert = (
-                "INSERT INTO entries (receipt, team, received, file_name, digest) VALUES (?, ?, ?, ?, '')"
-            )
-            entry = self.db.one(insert + " RETURNING id", "r" + secrets.token_hex(6), team.id, now, name)[
-                "id"
-            ]
+            insert = """INSERT INTO entries (receipt, team, received, file_name, digest)
+                VALUES (?, ?, ?, ?, '') RETURNING id"""
+            (entry,) = self.db.one(insert, "r" + secrets.token_hex(6), team.id, now, name)
             self.db.all("INSERT INTO contents VALUES (?, '', '', ?)", entry, upload)
             self._store_scores(entry, predicted, report)
             self.db.set("answers", self._answers)

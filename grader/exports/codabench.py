@@ -101,8 +101,7 @@ def export_codabench(event: Event, path: Path) -> None:
     for name in ["train.csv", "test.csv", "sample_submission.csv"]:
         members[f"public_data/{name}"] = (public / name).read_bytes()
     task = {"id": spec.id, "target": spec.target, "classes": spec.classes, "test_ids": event.key.ids}
-    for name, keep in [("public", event.is_public), ("private", ~event.is_public)]:
-        key = event.key.subset(keep)
+    for name, key in [("public", event.keys["public"]), ("private", event.keys["private"])]:
         truth = dict(zip(key.ids, key.targets(), strict=True))
         members[f"reference_{name}/task.json"] = json.dumps(
             task | {"truth": truth, "origin": Origin(spec.data).text}

@@ -147,7 +147,7 @@ def test_a_time_series_is_divided_in_whole_blocks_and_ranked_upwards(tmp_path):
     assert [
         (r["team"], r["metrics"]["rmse"]["value"]) for r in client.get("/api/leaderboard").json["rows"]
     ] == [
-        ("near", pytest.approx(1e-21, abs=0)),
-        ("far", pytest.approx(3e-21, abs=0)),
+        ("near", pytest.approx(1e-21, rel=1e-9, abs=0)),
+        ("far", pytest.approx(3e-21, rel=1e-9, abs=0)),
     ]
     assert "RMSE" in client.get("/").text

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import signal, stats
 from sklearn import metrics
 
-from grader import compare
+from grader import compare, regression
 from grader.report import score_predictions
 from tests.helpers import make_key
 
@@ -26,8 +26,11 @@ def test_values_equal_scikit_learns_at_any_scale(seed, size, scale, offset):
         "mae": metrics.mean_absolute_error,
         "r2": metrics.r2_score,
     }
+    bare = regression.values(make_key(truth), truth + error)
     for name, peer in peers.items():
-        assert scores[name].value == pytest.approx(peer(truth, truth + error), rel=1e-7, abs=0)
+        assert [scores[name].value, bare[name]] == pytest.approx(
+            [peer(truth, truth + error)] * 2, rel=1e-7, abs=0
+        )
         assert size < 5 or scores[name].low < scores[name].value < scores[name].high
 
 
