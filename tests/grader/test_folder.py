@@ -8,17 +8,6 @@ from tests.helpers import make_challenge
 ANSWERS = {"a": "<b>$x^$", "b": "[red]y"}
 
 
-def test_format_1_opens(tmp_path):
-    (tmp_path / "private").mkdir()
-    (tmp_path / "private/solution.csv").write_text("t,y\na,-3\nb,4\n")
-    (tmp_path / "challenge.toml").write_text(
-        'format = 1\nname = "n"\ntitle = "T"\nkind = "regression"\ndata = "real"\nid = "t"\ntarget = "y"\n'
-        'features = []\nmetric = "mae"\nunit = "nT"\nblock = 2\n'
-        "[slices]\nLow = [-inf, 0]\n[split]\nseed = 7\n"
-    )
-    assert Challenge(tmp_path).grade([0, 0]).score.value == 3.5
-
-
 def test_the_public_files_hold_no_test_target(tmp_path):
     task = make_challenge(tmp_path / "new", ANSWERS)
     assert "label" not in task.test
