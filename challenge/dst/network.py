@@ -108,6 +108,19 @@ class Network(RegressorMixin, BaseEstimator):
         """`predict` on a bare array of shape (rows, inputs), with no checks."""
         return self._output(self.weights_, values)
 
+    def feed_back(self, values: np.ndarray, start: float) -> np.ndarray:
+        """`evaluate`, with the output of the row before in place of the first input."""
+        x = self._scaled(values)
+        first, second, bias = training.split(self.weights_, len(x))
+        # Only the first input has to wait for the loop.
+        gain, second, level = (
+            first[:, 0] / self.spread_[0],
+            self.unit_ * second,
+            self.level_ + self.unit_ * bias,
+        )
+        drives = (first[:, 1:] @ x[1:]).T - gain * self.mean_[0]
+        return np.array([start := level + second.dot(np.tanh(drive + gain * start)) for drive in drives])
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the complete rows."""
         return known_r2(target_for(as_table(X), y), self.predict(X), sample_weight)

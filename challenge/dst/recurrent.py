@@ -47,10 +47,9 @@ class OutputRecurrent(RegressorMixin, BaseEstimator):
         inputs, usual = grid.spread(rows), network.training_.median().to_numpy()
         gaps = np.isnan(inputs).any(axis=1)
         inputs[gaps] = usual
-        output, last = np.empty(grid.size), usual[0] if start is None else checks.number(start, "start")
-        for hour in range(gaps.argmin(), grid.size):
-            inputs[hour, 0] = last
-            last = output[hour] = network.evaluate(inputs[hour : hour + 1])[0]
+        output, first = np.empty(grid.size), gaps.argmin()
+        before = usual[0] if start is None else checks.number(start, "start")
+        output[first:] = network.feed_back(inputs[first:], before)
         output[gaps] = np.nan
         return by_hour(table, output[grid.places], self.output_)
 

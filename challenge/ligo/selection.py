@@ -135,20 +135,23 @@ def duplicates(channels: np.ndarray, leaders: list[int]) -> np.ndarray:
 
 
 def standings(
-    target: np.ndarray, channels: np.ndarray, chosen: list[int], rivals: list[Any]
+    target: np.ndarray, channels: np.ndarray, chosen: list[int], rivals: list[Any], enough: float = np.inf
 ) -> list[np.ndarray]:
     """For each chosen channel, the z that each of its `rivals` would have in its place.
 
     The filter fitted without it wipes out a very slow cause, so the filter fitted with it is tried too.
+    A z that is over `enough` by that cheaper test is not raised further.
     """
     taps = fit(target, channels[chosen]).taps
     white = _filtered(np.vstack([target, np.ones(len(target)), channels[chosen]]), taps)
     found = []
     for place, rows in enumerate(rivals):
-        refitted = fit(target, channels[chosen[:place] + chosen[place + 1 :]])
         kept = _projected(np.delete(white, place + 2, axis=0), taps)
-        flattered = scores(kept, channels[rows], careful=True)
-        found.append(np.maximum(evidence(refitted, channels, rows), flattered / MARGIN))
+        z = scores(kept, channels[rows], careful=True) / MARGIN
+        if z.min() <= enough:
+            refitted = fit(target, channels[chosen[:place] + chosen[place + 1 :]])
+            z = np.maximum(z, evidence(refitted, channels, rows))
+        found.append(z)
     return found
 
 
@@ -165,7 +168,7 @@ def select(target: np.ndarray, channels: np.ndarray, threshold: float) -> list[i
         chosen.append(int(best[z.argmax()]))
         free &= ~duplicates(channels, chosen[-1:])[0]
     while chosen:
-        z = np.concatenate(standings(target, channels, chosen, [[index] for index in chosen]))
+        z = np.concatenate(standings(target, channels, chosen, [[index] for index in chosen], threshold))
         if z.min() > threshold:
             break
         del chosen[z.argmin()]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
+from challenge.origin import marked
 from grader.errors import Refusal, listing, shown
 
 Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
@@ -34,7 +35,7 @@ def like(series: Timed, values: np.ndarray, index: pd.Index | None = None) -> Ti
     if isinstance(series, pd.Series):
         result = pd.Series(values[:, 0], index, name=series.name)
     else:
-        result = pd.DataFrame(values, index, series.columns)
+        result = pd.DataFrame(values, index, series.columns, copy=False)
     result.attrs = series.attrs
     return result
 
@@ -65,8 +66,7 @@ def minute_trends(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
     """The columns NAME.mean and NAME.sd for each fast channel, at the middle of each GPS minute."""
     values, times = values_of(series), seconds_of(series)
     middles = 60 * np.arange(times[0] // 60, times[-1] // 60 + 1) + 30
-    table = like(pd.DataFrame(series), values)
-    table.attrs = series.attrs
+    table = marked(like(pd.DataFrame(series), values), series)
     # The SD does not depend on an offset, but a large one would swamp it in RMS² - mean².
     offset = table.median()
     mean, square = (average_onto((table - offset) ** power, middles) for power in [1, 2])
@@ -76,16 +76,18 @@ def minute_trends(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
 
 def with_sd(trends: pd.DataFrame) -> pd.DataFrame:
     """A copy in which each NAME.rms gives way to NAME.sd, the root of RMS² - mean²."""
-    table = like(trends, values_of(trends))
-    rms = [name for name in table if re.search(r"\.rms(,|$)", str(name))]
+    checks.table(trends, "trends")
+    checks.unique(trends.columns, "The header")
+    values = np.array(values_of(trends), order="F")
+    rms = [name for name in trends if re.search(r"\.rms(,|$)", str(name))]
     means, sds = ([re.sub(r"\.rms(?=,|$)", kind, name) for name in rms] for kind in [".mean", ".sd"])
-    if missing := [name for name in means if name not in table]:
+    if missing := [name for name in means if name not in trends]:
         raise Refusal(f"An SD needs the mean as well as the RMS. Missing: {listing(missing)}.")
-    mean, root = table[means].to_numpy(), table[rms].to_numpy()
-    if (wrong := (root < 0.999 * np.abs(mean)).any(axis=0)).any():
-        raise Refusal(f"{shown(rms[wrong.argmax()], 140)} is smaller than its mean, which no RMS can be.")
-    table[rms] = _sd(mean, root)
-    return table.rename(columns=dict(zip(rms, sds, strict=True)))
+    for at, mean_at in zip(*map(trends.columns.get_indexer, [rms, means]), strict=True):
+        if (values[:, at] < 0.999 * np.abs(values[:, mean_at])).any():
+            raise Refusal(f"{shown(trends.columns[at], 140)} is smaller than its mean, which no RMS can be.")
+        values[:, at] = _sd(values[:, mean_at], values[:, at])
+    return like(trends, values).rename(columns=dict(zip(rms, sds, strict=True)))
 
 
 def _sd(mean: Any, rms: Any) -> Any:
