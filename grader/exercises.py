@@ -1,13 +1,18 @@
 """Exercises that a student checks in a notebook: `.check(answer)`, `.hint()` and `.solution()`."""
 
 import functools
+import inspect
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from html import escape
+from itertools import islice
 from types import FunctionType
 from typing import Any, Literal
 
 import numpy as np
+
+from grader.errors import shown
 
 OUTCOME_TYPE = "application/vnd.glitchlab.outcome+json"
 """The MIME type under which an executed notebook holds each check's result."""
@@ -78,6 +83,25 @@ def close(answer: Any, expected: Any, tolerance: float = 1e-6) -> bool:
         return False
     floor = 1e-3 * tolerance * np.abs(wanted[np.isfinite(wanted)]).max(initial=0) or 1e-12
     return found.shape == wanted.shape and np.allclose(found, wanted, tolerance, floor, equal_nan=True)
+
+
+def expect(
+    answer: Callable[..., Any], arguments: tuple, expected: Any, advice: str, tolerance: float = 1e-6
+) -> None:
+    """Require the right result for these arguments. The message shows the case, for the student to try."""
+    if close(found := answer(*deepcopy(arguments)), expected, tolerance):
+        return
+    names = inspect.signature(answer).parameters
+    given = ", ".join(f"{name}={_brief(value)}" for name, value in zip(names, arguments, strict=False))
+    case = f"For `{given}`" if given and "…" not in given else "For the check's test data"
+    raise Wrong(f"{advice}\n{case} it should give `{_brief(expected)}`, and yours gives `{_brief(found)}`.")
+
+
+def _brief(value: Any) -> str:
+    """On one line, to five digits, and cut short if long."""
+    if isinstance(value, dict) or not np.iterable(value) or isinstance(value, str):
+        return f"{value:.5g}" if isinstance(value, float | np.floating) else shown(value, 100)
+    return shown(f"[{', '.join(map(_brief, islice(getattr(value, 'values', value), 30)))}]", 100)
 
 
 def _watched(function: FunctionType) -> Callable[..., Any]:

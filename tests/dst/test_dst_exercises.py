@@ -23,7 +23,11 @@ def test_linear_filters():
         ),
         "hour_before": (
             lambda s: s.asfreq("h").shift()[s.index],
-            {"bridges": lambda s: s.shift(), "same timestamps": lambda s: s.shift(freq="h")},
+            {
+                "bridges": lambda s: s.shift(),
+                "same timestamps": lambda s: s.shift(freq="h"),
+                "later": lambda s: s.shift(-1),
+            },
         ),
     }
     assert_checks(linear_filters, cases)
@@ -51,7 +55,11 @@ def test_storm_networks():
         ),
         "read_trajectory": (
             line,
-            {"comes first": lambda *a: line(*a)[::-1], "Dst = 0": lambda s, c: (12, c[-1])},
+            {
+                "comes first": lambda *a: line(*a)[::-1],
+                "Dst = 0": lambda s, c: (12.5, c[-1]),
+                "between": lambda s, c: (12.5, s[abs(c).argmin()]),
+            },
         ),
     }
     assert_checks(storm_networks, cases)
@@ -68,7 +76,13 @@ def test_storm_challenge():
     cases = {
         "recent_peak": (
             lambda v: v.rolling("6h").max(),
-            {"future": lambda v: v.rolling(6, 1, center=True).max(), "NaN": lambda v: v.rolling(6).max()},
+            {
+                "future": lambda v: v.rolling(6, 1, center=True).max(),
+                "NaN": lambda v: v.rolling(6).max(),
+                "before it happens": lambda v: v.interpolate().rolling(6, 1).max(),
+                "do not fill": lambda v: v.ffill().rolling(6, 1).max(),
+                "late": lambda v: v.shift().rolling(6, 1).max(),
+            },
         ),
         "elman_states": (
             states,
@@ -77,6 +91,14 @@ def test_storm_challenge():
                 "right": lambda x, w, u, b: states(x, w, u.T, b),
             },
         ),
-        "skill": (lambda *a: 1 - ratio(*a), {"Subtract": ratio, "no root": lambda *a: 1 - ratio(*a) ** 0.5}),
+        "skill": (
+            lambda *a: 1 - ratio(*a),
+            {
+                "Subtract": ratio,
+                "no root": lambda *a: 1 - ratio(*a) ** 0.5,
+                "upside": lambda *a: 1 - 1 / ratio(*a),
+                "first hour": lambda m, f: 1 - mse(m, f) / mse(m[1:], m[:-1]),
+            },
+        ),
     }
     assert_checks(storm_challenge, cases)

@@ -63,7 +63,7 @@ def test_measuring():
     cases = {
         "error_rate": (
             by(metrics.zero_one_loss),
-            {"accuracy": by(metrics.accuracy_score), "any matrix": lambda counts: 8 / 27},
+            {"accuracy": by(metrics.accuracy_score), "[[8, 2], [4, 1]]": lambda counts: 8 / 27},
         ),
         "precisions": (
             by(metrics.precision_score, average=None),
@@ -195,7 +195,10 @@ def test_autoencoder_features():
     cases = {
         "reconstruction_errors": (
             lambda a, b: metrics.mean_squared_error(a.T, b.T, multioutput="raw_values"),
-            {"per glitch": lambda a, b: np.mean((a - b) ** 2), "Square": lambda a, b: abs(a - b).mean(1)},
+            {
+                "per glitch": lambda a, b: np.mean((a - b) ** 2),
+                "squared differences": lambda a, b: abs(a - b).mean(1),
+            },
         ),
         "pca_error": (
             (pca_error, x),

@@ -49,7 +49,7 @@ def test_xgboost():
             lambda g, h, penalty: -sum(g) / (penalty + sum(h)),
             {"sign": lambda g, h, p: sum(g) / (sum(h) + p), "once": lambda g, h, p: -sum(g) / sum(h + p)},
         ),
-        "best_round": (stop, {"is 3, not 6": lambda losses, patience: np.argmin(losses)}),
+        "best_round": (stop, {"give `3`, and yours gives `6`": lambda losses, patience: np.argmin(losses)}),
         "balanced_weights": (
             lambda codes: compute_sample_weight("balanced", codes),
             {"per row": lambda c: 1 / np.bincount(c), "average weight": lambda c: 1 / np.bincount(c)[c]},

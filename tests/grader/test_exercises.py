@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from grader.exercises import OUTCOME_TYPE, Exercise, close, require
+from grader.exercises import OUTCOME_TYPE, Exercise, close, expect, require
 from grader.notebooks import build_notebook, solutions
 
 SOURCE = """# %%
@@ -40,6 +41,24 @@ def test_outcomes(answer, status, words):
     shown = Exercise("double", judge, "", str).check(answer)._repr_mimebundle_()
     assert shown[OUTCOME_TYPE]["status"] == status
     assert words in shown["text/html"]
+
+
+def test_a_wrong_result_is_shown_with_its_case():
+    def doubled(answer, values):
+        expect(answer, (values, 2), 2 * values, "Multiply.")
+        return "Yes."
+
+    def in_place(values, factor):
+        values += factor
+        return values
+
+    check = Exercise("doubled", doubled, "", str).check
+    assert check(lambda values, factor: values * factor, np.array([1 / 3, 5])).status == "right"
+    assert check(in_place, np.array([1 / 3, 5])).message == (
+        "Multiply.\nFor `values=[0.33333, 5], factor=2` it should give `[0.66667, 10]`, "
+        "and yours gives `[2.3333, 7]`."
+    )
+    assert len(check(in_place, np.ones((900, 900))).message) < 350
 
 
 def test_close_is_relative_and_minds_the_shape():

@@ -24,7 +24,10 @@ def test_faulty_bpms():
         ),
         "safe_scale": (
             lambda v, least: minmax_scale(v) * min(1, np.ptp(v) / least),
-            {"Tiny": lambda v, _: minmax_scale(v), "should fill": lambda v, least: (v - v.min()) / least},
+            {
+                "Tiny": lambda v, _: minmax_scale(v),
+                "whichever is larger": lambda v, least: (v - v.min()) / least,
+            },
         ),
         "is_core": (
             lambda d, eps, n: np.sort(d)[:, n - 1] <= eps,

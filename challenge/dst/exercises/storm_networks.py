@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="Build `J.T @ J + damping * np.eye(weights)`, and give it to `np.linalg.solve`.")
@@ -20,7 +20,10 @@ def lm_step(answer: Callable[..., Any]) -> str:
     require(
         not close(found, np.linalg.solve(curvature + 5, downhill)), "Add the damping to the diagonal only."
     )
-    require(close(found, expected), "Solve the equation above, with the damping times the identity matrix.")
+    for damping in (5.0, 0.1):
+        right = np.linalg.solve(curvature + damping * np.eye(3), downhill)
+        advice = "Solve the equation above, with `damping` times the identity matrix."
+        expect(answer, (jacobian, errors, damping), right, advice)
     return "With no damping this is the normal equation, so LM solves a linear filter in one step."
 
 
@@ -30,25 +33,27 @@ def most_units(answer: Callable[..., Any]) -> str:
     require(found not in (59, 60), "Each unit also has a bias, and a weight that leads to the output.")
     require(found not in (47, 48), "Each unit has both a bias and a weight that leads to the output.")
     require(found != 40, "Nearly. The output has a bias of its own, and a part of a unit must round down.")
-    require(
-        (found, answer(490, 4), answer(1000, 1)) == (39, 8, 33),
-        "Find the largest whole number of units whose weights, times ten, do not exceed `rows`.",
-    )
+    advice = "Find the largest whole number of units whose weights, times ten, do not exceed `rows`."
+    for case, right in [((2400, 4), 39), ((2405, 4), 39), ((490, 4), 8), ((1000, 1), 33)]:
+        expect(answer, case, right, advice)
     return "It is an upper limit. Neighbouring hours are alike, so they are worth fewer independent samples."
 
 
 @exercise(hint="`slope, intercept = np.polyfit(states, changes, 1)`. At rest, the change is zero.")
 def read_trajectory(answer: Callable[..., Any]) -> str:
     states = np.linspace(-100, 0, 11)
-    found = answer(states, -5 - states / 12)
+    found = answer(states, -5 - states / 12.5)
     require(np.shape(found) == (2,), "Return two numbers: the decay time, then the Dst at rest.")
-    exact = -1 / np.log(1 - 1 / 12)  # from the AR coefficient, as in the lesson on linear filters
+    exact = -1 / np.log(1 - 1 / 12.5)  # from the AR coefficient, as in the lesson on linear filters
     require(
-        close(found[0], 12) or close(found[0], exact),
+        close(found[0], 12.5) or close(found[0], exact),
         "The slope is `-1 / tau`, and the decay time comes first.",
     )
     require(not close(found[1], -5), "That is the change at Dst = 0. Find the Dst at which the change is 0.")
-    require(close(found[1], -60), "Solve `slope * state + intercept = 0` for the state.")
+    require(
+        close(found[1], -62.5),
+        "The rest point may lie between two of the states. Solve `slope * state + intercept = 0` for it.",
+    )
     return (
         "The depth at rest is the injection times the decay time. Few storms are driven long enough for it."
     )

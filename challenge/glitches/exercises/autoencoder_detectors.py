@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="`np.quantile(values, q)` is the value below which a share `q` of them lie.")
@@ -31,10 +31,8 @@ def alarm_precision(answer: Callable[..., Any]) -> str:
         not close(found, 0.9 / 0.95), "That takes new and known glitches as equally common. Use `share_new`."
     )
     require(not close(found, 0.18 / 0.23), "False alarms come only from the known glitches, `1 - share_new`.")
-    require(
-        close(found, 0.18 / 0.22) and close(answer(0.5, 0.1, 0.5), 5 / 6),
-        "Divide the true alarms by all the alarms, true and false.",
-    )
+    for case, right in [((0.9, 0.05, 0.2), 0.18 / 0.22), ((0.5, 0.1, 0.5), 5 / 6)]:
+        expect(answer, case, right, "Divide the true alarms by all the alarms, true and false.")
     return (
         f"If one glitch in 1,000 is new, a recall of 90% at a false-alarm rate of 5% makes only "
         f"{answer(0.9, 0.05, 0.001):.0%} of the alarms real."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="Subtract, square, and then average over the features, which are along `axis=1`.")
@@ -16,9 +16,8 @@ def reconstruction_errors(answer: Callable[..., Any]) -> str:
     found = answer(x, rebuilt)
     require(np.shape(found) == (4,), "Return one error per glitch: average along `axis=1`.")
     require(not close(found, squares.sum(axis=1)), "That is the sum over the features. Take their mean.")
-    require(
-        close(found, squares.mean(axis=1)), "Square each difference before you average, and take no root."
-    )
+    case = np.array([[1.0, 2, 3], [0, 0, 0]]), np.array([[2.0, 1, 5], [3, 0, 0]])
+    expect(answer, case, [2, 3], "Each error is the mean of a row's squared differences, with no root.")
     return 'The mean over all glitches is the loss that Keras calls "mse".'
 
 
@@ -38,10 +37,9 @@ def pca_error(answer: Callable[..., Any], x_train: np.ndarray) -> str:
         not close(found, variances[:3].sum(), 0.01) and not close(found, variances[:3].mean(), 0.01),
         "The error is a mean over all the features. Divide the lost variance by `x.shape[1]`.",
     )
-    require(
-        close(found, variances[:3].sum() / 5, 0.01) and close(answer(x, 1), variances[:4].sum() / 5, 0.01),
-        "Add up all but the `kept` largest eigenvalues, and divide by the number of features.",
-    )
+    advice = "Add up all but the `kept` largest eigenvalues, and divide by the number of features."
+    for kept in (2, 1):
+        expect(answer, (x, kept), variances[:-kept].sum() / 5, advice, 0.01)
     return (
         f"For the training glitches it predicts {answer(x_train, 2):.3f}. Compare that with the table above."
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="All three are right with probability p**3. In how many ways can exactly one be wrong?")
@@ -15,8 +15,8 @@ def majority_of_three(answer: Callable[..., Any]) -> str:
     require(not close(found, 0.512), "That is all three being right. Two out of three win the vote as well.")
     require(not close(found, 0.384), "That is exactly two being right. Add the case of all three.")
     require(not close(found, 0.64), "Any of the three can be the one that is wrong. Count that case 3 times.")
-    for p, expected in [(0.8, 0.896), (0.5, 0.5), (0.3, 0.216)]:
-        require(close(answer(p), expected), f"For p = {p} the chance is {expected}, not {answer(p)}.")
+    for p, right in [(0.8, 0.896), (0.5, 0.5), (0.3, 0.216)]:
+        expect(answer, (p,), right, "Add the chances that exactly two, and that all three, are right.")
     return (
         "Three independent members at 0.8 make 0.896, which nearly halves the errors. "
         "Three copies of one member would stay at 0.8."
@@ -41,10 +41,10 @@ def reweight(answer: Callable[..., Any]) -> str:
         not close(found, unweighted / unweighted.sum()),
         "The error is the total weight of the mistakes, not their share of the rows.",
     )
-    require(
-        close(found, np.where(wrong, weights / 0.6, weights / 1.4)),
-        "Multiply only the mistakes' weights, by `(1 - error) / error`, and then divide all by their sum.",
+    advice = (
+        "Multiply only the mistakes' weights, by `(1 - error) / error`, and then divide all by their sum."
     )
+    expect(answer, (weights, wrong), np.where(wrong, weights / 0.6, weights / 1.4), advice)
     return "The mistakes now hold exactly half of the weight, so repeating the last member would be useless."
 
 

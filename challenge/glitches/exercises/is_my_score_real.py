@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.stats import binomtest
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="Set `margin` equal to 1.96 times the standard error, and solve for n.")
@@ -16,10 +16,8 @@ def rows_needed(answer: Callable[..., Any]) -> str:
     found = answer(0.9, 0.01)
     require(not close(found, 900, 0.01), "That makes `margin` one standard error. It should be 1.96 of them.")
     require(not close(found, 1764, 0.01), "The 1.96 gets squared too.")
-    require(
-        close(found, 3457, 0.005) and close(answer(0.5, 0.02), 2401, 0.005),
-        f"For p = 0.9 and a margin of 0.01 it takes about 3,457 rows. You return {found}.",
-    )
+    for case, right in [((0.9, 0.01), 3457), ((0.5, 0.02), 2401)]:
+        expect(answer, case, right, "Solve `margin = 1.96 * sqrt(p * (1 - p) / n)` for n.", 0.005)
     return "Knowing 0.9 to ±0.01 takes about 3,500 rows, and to ±0.001 a hundred times as many."
 
 
@@ -36,10 +34,8 @@ def interval(answer: Callable[..., Any]) -> str:
         not close(found, np.percentile(scores, [0.025, 0.975]), 0.003),
         "`np.percentile` takes per cent, from 0 to 100.",
     )
-    require(
-        close(found, np.percentile(scores, [2.5, 97.5]), 0.003),
-        "Use the 2.5th and the 97.5th percentile. Scores need not be symmetric about their mean.",
-    )
+    advice = "Use the 2.5th and the 97.5th percentile. Scores need not be symmetric about their mean."
+    expect(answer, (scores,), np.percentile(scores, [2.5, 97.5]), advice, 0.003)
     return "The same recipe puts an error bar on any score that you can compute."
 
 

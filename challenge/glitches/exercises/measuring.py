@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 _PETS = np.array([[5, 3, 0], [2, 3, 1], [0, 2, 11]])
 _PAIR = np.array([[8, 2], [4, 1]])
@@ -20,8 +20,8 @@ def error_rate(answer: Callable[..., Any]) -> str:
     require(np.ndim(found) == 0, "Return one number for the whole matrix.")
     require(not close(found, 19 / 27), "That is the accuracy. The error rate counts the wrong answers.")
     require(not close(found, 8), "That is the number of mistakes. Divide it by the number of animals.")
-    require(close(found, 8 / 27), f"8 of the 27 animals are off the diagonal, which is 0.296, not {found}.")
-    require(close(answer(_PAIR.copy()), 0.4), "It must work for any matrix. Use the argument `confusion`.")
+    for confusion, right in [(_PETS, 8 / 27), (_PAIR, 0.4)]:
+        expect(answer, (confusion,), right, "Divide what is off the diagonal of `confusion` by its total.")
     return "8 of the 27 animals are wrong. Every score in this lesson can be read off the matrix."
 
 
@@ -33,11 +33,8 @@ def precisions(answer: Callable[..., Any]) -> str:
         not close(found, [5 / 8, 3 / 6, 11 / 13]),
         "That is recall. Precision divides by how many were called that class: the column sums.",
     )
-    require(close(found, [5 / 7, 3 / 8, 11 / 12]), f"For the cats it should be 5/7. You return {found}.")
-    require(
-        close(answer(_PAIR.copy()), [2 / 3, 1 / 3]),
-        "It must work for any matrix. Use the argument `confusion`.",
-    )
+    for confusion, right in [(_PETS, [5 / 7, 3 / 8, 11 / 12]), (_PAIR, [2 / 3, 1 / 3])]:
+        expect(answer, (confusion,), right, "Divide the diagonal of `confusion` by its column sums.")
     return 'Only 3 in 8 of the answers "dog" can be trusted. Sum along the other axis, and you have recall.'
 
 
@@ -67,8 +64,6 @@ def macro_f1(answer: Callable[..., Any]) -> str:
     require(
         not close(found, (precision + recall) / 2), "F1 is the harmonic mean of the two, not the plain mean."
     )
-    require(close(found, each.mean()), f"For the animals it should be {each.mean():.3f}, not {found}.")
-    require(
-        close(answer(_PAIR.copy()), 43 / 88), "It must work for any matrix. Use the argument `confusion`."
-    )
+    for confusion, right in [(_PETS, each.mean()), (_PAIR, 43 / 88)]:
+        expect(answer, (confusion,), right, "Find each class's F1 from `confusion`, and take their mean.")
     return "That is the score that the challenge ranks by."

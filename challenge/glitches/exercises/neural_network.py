@@ -32,9 +32,8 @@ def forward(answer: Callable[..., Any]) -> str:
     require(
         not close(found, softmax((x @ w1 + b1) @ w2 + b2, axis=1)), "The hidden layer needs its `np.tanh`."
     )
-    require(
-        close(found, softmax(scores, axis=1)), "The values are off. Did you add both biases, `b1` and `b2`?"
-    )
+    advice = "Each layer is a matrix product plus its bias, and then `np.tanh` or the softmax."
+    require(close(found, softmax(scores, axis=1)), f"The probabilities are not the right ones. {advice}")
     return "That is all that Keras computes when it predicts."
 
 

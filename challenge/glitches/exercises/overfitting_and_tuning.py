@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="Deal like cards: with `rows = np.arange(n)`, row `i` belongs to the fold `i % k`.")
@@ -35,8 +35,8 @@ def count_fits(answer: Callable[..., Any]) -> str:
     found = answer(grid, 5)
     require(not close(found, 24), "That is the number of combinations. Each is fitted once per fold.")
     require(not close(found, 45), "That varies one setting at a time. Multiply the lengths of the lists.")
-    require(close(found, 120), f"Lists of 3, 4 and 2 values with 5 folds need 120 fits, not {found}.")
-    require(close(answer({"depth": [1, 2]}, 3), 6), "It must work for any `grid` and `k`.")
+    for case, right in [((grid, 5), 120), (({"depth": [1, 2]}, 3), 6)]:
+        expect(answer, case, right, "Every combination of the values in `grid` is fitted `k` times.")
     return "Six settings with five values each, on five folds, would need 78,125 fits."
 
 

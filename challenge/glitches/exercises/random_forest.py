@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(
@@ -20,9 +20,8 @@ def gini(answer: Callable[..., Any]) -> str:
     require(not close(found, -45), "Those are squared counts. Divide by the total first, to get shares.")
     require(not close(found, 0.46), "That is the chance of drawing the same class twice. Subtract it from 1.")
     require(not close(found, 0), "That is always zero. Square each share before you add them up.")
-    for group, expected in [(counts, 0.54), (np.array([5, 5]), 0.5), (np.array([0, 9, 0, 0]), 0)]:
-        found = answer(group.copy())
-        require(close(found, expected), f"For the counts {group} the impurity is {expected}, not {found}.")
+    for group, right in [(counts, 0.54), (np.array([5, 5]), 0.5), (np.array([0, 9, 0, 0]), 0)]:
+        expect(answer, (group,), right, "The impurity is one minus the sum of the squared shares.")
     return (
         "A pure group scores 0, and an even mix of two classes 0.5. A tree picks the cut that lowers it most."
     )
@@ -52,8 +51,7 @@ def out_of_bag_share(answer: Callable[..., Any]) -> str:
     require(not close(found, 1 - 0.75**4), "That is the chance that the row is picked. We want the opposite.")
     require(not close(found, np.exp(-1), 0.01), "That is the limit for large `n`. Give the exact chance.")
     for rows in (2, 4, 1000):
-        expected, found = (1 - 1 / rows) ** rows, answer(rows)
-        require(close(found, expected), f"For n = {rows} the chance is {expected:.4f}, not {found}.")
+        expect(answer, (rows,), (1 - 1 / rows) ** rows, "Each of the `n` draws must miss the row.")
     return "It tends to 1/e, so about 37 of every 100 trees have never seen a given glitch."
 
 

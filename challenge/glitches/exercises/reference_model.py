@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(
@@ -44,10 +44,12 @@ def blip_share(answer: Callable[..., Any]) -> str:
         "Each glitch votes for itself, which leaks its label. Set its own weight to zero.",
     )
     require(not close(found, others @ is_blip), "Those are the Blips' votes. Divide by all the votes.")
-    require(
-        close(found, others @ is_blip / others.sum(axis=1)),
-        "Divide the other Blips' weights by all the other glitches' weights. Leave the own one out of both.",
+    advice = (
+        "Divide the other Blips' weights by all the other glitches' weights. Leave the own one out of both."
     )
+    for tau in (5.0, 20.0):
+        others = 1 / (1 + ((times[:, None] - times) / tau) ** 2) - np.eye(5)
+        expect(answer, (times, is_blip, tau), others @ is_blip / others.sum(axis=1), advice)
     return "A training glitch now sees what a test glitch will: the labels of others, and never its own."
 
 
@@ -61,8 +63,7 @@ def choose(answer: Callable[..., Any]) -> str:
     require(np.isin(found, [0, 1]).all(), "Those are values. `argmax` gives the position of the largest.")
     require(not close(found, [0, 0, 0]), "That favours the common class. Divide by the sizes.")
     require(not close(found, [0, 0, 1]), "That is the most probable class. Divide by `sizes**rarity` first.")
-    require(
-        close(found, [1, 0, 1]) and close(answer(probabilities.copy(), sizes.copy(), 0.0), [0, 0, 1]),
-        "Raise the sizes to the power `rarity`, so that 0 changes nothing.",
-    )
+    for rarity, right in [(0.5, [1, 0, 1]), (0.0, [0, 0, 1])]:
+        advice = "Divide by the sizes to the power `rarity`, so that 0 changes nothing."
+        expect(answer, (probabilities, sizes, rarity), right, advice)
     return "It does the job of sample weights, but after training, so it costs nothing to try many values."

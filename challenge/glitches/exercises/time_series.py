@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="`np.fft.rfft` goes to frequencies and `np.fft.irfft` comes back. Divide in between.")
@@ -51,7 +51,9 @@ def slide(answer: Callable[..., Any]) -> str:
         not close(found, np.convolve(series, kernel, "valid")),
         "`np.convolve` reverses the kernel. A network's layer, in spite of its name, does not.",
     )
-    require(close(found, np.correlate(series, kernel)), "Multiply each stretch by the kernel, and add it up.")
+    advice = "Multiply each stretch by the kernel, and add it up."
+    expect(answer, (np.array([1.0, 4, 2, 0]), np.array([2.0, -1])), [-2, 6, 4], advice)
+    expect(answer, (series, kernel), np.correlate(series, kernel), advice)
     return "With a waveform as its kernel, this is the matched filter with which LIGO finds mergers."
 
 
@@ -60,7 +62,6 @@ def weight_count(answer: Callable[..., Any]) -> str:
     found = answer(16, 9, 8)
     require(found != 16 * 9 * 8, "Nearly. Each filter has a bias too.")
     require(found not in (16 * 9, 16 * 10), "Each filter looks at all the input channels at once.")
-    require(
-        found == 1168 and answer(3, 5, 1) == 18, "Count one filter's weights, then multiply by `filters`."
-    )
+    for case, right in [((16, 9, 8), 1168), ((3, 5, 1), 18)]:
+        expect(answer, case, right, "Count one filter's weights, then multiply by `filters`.")
     return "The length of the series does not enter. That is why a convolution needs so few examples."

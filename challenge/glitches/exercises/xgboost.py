@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="Set the derivative with respect to w to zero. Sum each array before you divide.")
@@ -19,10 +19,9 @@ def leaf_value(answer: Callable[..., Any]) -> str:
     require(not close(found, -1.2), "The sign is wrong: a step downhill goes against the slope.")
     require(not close(found, 2), "The penalty is missing. It adds to the total curvature.")
     require(not close(found, 6 / 9), "The penalty is added once for the leaf, not once for each row.")
-    require(
-        close(found, 1.2) and close(answer(-2 * slopes, curvatures, 1.0), -3),
-        "That is not the minimum. With G and H the two sums, solve G + w (H + penalty) = 0.",
-    )
+    advice = "That is not the minimum. With G and H the two sums, solve G + w (H + penalty) = 0."
+    expect(answer, (slopes, curvatures, 2.0), 1.2, advice)
+    expect(answer, (-2 * slopes, curvatures, 1.0), -3, advice)
     return (
         "It is a Newton step. The penalty shrinks it most in leaves with few rows, which are trusted least."
     )
@@ -34,13 +33,10 @@ def best_round(answer: Callable[..., Any]) -> str:
     found = answer(losses, 2)
     require(not close(found, 0.5), "That is the best loss. Return its position in the list.")
     require(not close(found, 5), "That is where training stops. Return the best round before it.")
-    for patience, expected in [(2, 3), (1, 1), (3, 6), (20, 6)]:
-        found = answer(losses, patience)
-        require(
-            close(found, expected),
-            f"For {losses} with a patience of {patience} the answer is {expected}, not {found}. "
-            "Count from 0, and stop as soon as that many rounds in a row bring no new low.",
-        )
+    advice = "Count from 0, and stop as soon as `patience` rounds in a row bring no new low."
+    for patience, right in [(2, 3), (1, 1), (3, 6), (20, 6)]:
+        expect(answer, (losses, patience), right, advice)
+    expect(answer, ([0.5, 0.6, 0.7, 0.4], 2), 0, advice)
     return "Too little patience stops at the first wobble, and more only costs time."
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 
 from challenge.hawc.likelihood import poisson
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 def _pixels() -> np.ndarray:
@@ -26,7 +26,7 @@ def log_likelihood(answer: Callable[..., Any]) -> str:
     require(
         not close(found, poisson.log_poisson(counts, expected).sum()), "Nearly: leave out the ln N! term."
     )
-    require(close(found, right), f"For {counts} given {expected} it is {right:.3f}, not {found}.")
+    expect(answer, (counts, expected), right, "Add up `N ln μ - μ` over the pixels.")
     return "An empty pixel adds just -μ: seeing nothing is evidence too, and needs no special case."
 
 
@@ -39,7 +39,7 @@ def gaussian_weighting(answer: Callable[..., Any]) -> str:
     require(not close(found, whole), "That counts the background as signal. Subtract it from the counts.")
     unweighted = template @ (counts - background) / (template @ template)
     require(not close(found, unweighted), "Divide each term by `background`: noisy pixels count for less.")
-    require(close(found, right), f"For the test pixels the flux is {right:.3f}, not {found}.")
+    expect(answer, (counts, background, template), right, "Follow the formula above, sum by sum.")
     return "It is unbiased, but its errors are not Gaussian at low counts. So it only starts the fit."
 
 
@@ -57,7 +57,7 @@ def ts_of(answer: Callable[..., Any]) -> str:
     require(
         not close(found, alone), "With a source, a pixel expects `background + signal`, not just `signal`."
     )
-    require(close(found, right), f"For the test pixels TS is {right:.3f}, not {found}.")
+    expect(answer, (counts, background, signal), right, "TS is twice the gain in ln L from the source.")
     return "Each event counts for ln(1 + s/b), so one in a clean, sharp bin is worth many in a noisy one."
 
 
@@ -69,6 +69,5 @@ def p_value(answer: Callable[..., Any]) -> str:
     require(not below, "That is a chance of less than `ts`. Use the upper tail, `sf`.")
     require(not close(found, stats.norm.sf(4)), "The significance in sigmas is the square root of `ts`.")
     for ts in (1.0, 4.0, 25.0):
-        right, found = stats.norm.sf(ts**0.5), answer(ts)
-        require(close(found, right), f"For TS = {ts:g} the chance is {right:.3g}, not {found}.")
+        expect(answer, (ts,), stats.norm.sf(ts**0.5), "It is half of the upper tail of the χ² law.")
     return "TS = 25 is five sigma: at one chosen place, an empty sky gets there once in 3.5 million tries."

@@ -7,7 +7,7 @@ import numpy as np
 
 from challenge import hawc
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="The derivative is the sum of N / a - b over the pixels. Solve for a.")
@@ -17,7 +17,7 @@ def best_normalisation(answer: Callable[..., Any]) -> str:
     require(np.ndim(found) == 0, "Return one factor for the whole bin.")
     require(not close(found, np.mean(counts / background)), "That is the mean of the ratios. Add up first.")
     require(not close(found, 1 / 1.2), "That is upside down: more counts need a larger factor.")
-    require(close(found, 1.2), f"For {counts} over {background} the factor is 1.2, not {found}.")
+    expect(answer, (counts, background), 1.2, "Find the factor at which the derivative is zero.")
     return "With a source there is no such formula, so the inner loop takes a few steps of Newton's method."
 
 
@@ -29,9 +29,8 @@ def error_of_sum(answer: Callable[..., Any]) -> str:
     require(not close(found, 5), "That holds for independent values. Add the term with the correlation.")
     require(not close(found, 13), "That is the variance. Take its root.")
     require(not close(found, 19**0.5), "The covariance comes in twice.")
-    for correlation, right in [(-0.5, 13**0.5), (0.0, 5), (1.0, 7)]:
-        found = answer(3.0, 4.0, correlation)
-        require(close(found, right), f"For 3, 4 and {correlation} the error is {right:.3f}, not {found}.")
+    for case, right in [((3.0, 4.0, -0.5), 13**0.5), ((5.0, 12.0, 0.0), 13), ((1.0, 2.0, 1.0), 3)]:
+        expect(answer, case, right, "Add the two variances and twice the covariance, and take the root.")
     return "With a negative correlation, the total flux of a blend is known better than the shares suggest."
 
 

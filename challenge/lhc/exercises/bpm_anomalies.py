@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="`flagged[faulty]` keeps the verdicts on faulty BPMs, and `flagged[~faulty]` the others.")
@@ -27,9 +27,8 @@ def rebuild_error(answer: Callable[..., Any]) -> str:
     found = answer(rows + 1, np.ones((3, 2)))
     require(np.shape(found) == (3,), "Return one number per row: average with `axis=1`.")
     require(not close(found, [9, 25, 4]), "That is the mean square. Take its root.")
-    require(
-        close(found, [3, 5, 2]), "Square the differences, average them, and take the root, in that order."
-    )
+    advice = "Square the differences, average them, and take the root, in that order."
+    expect(answer, (rows + 1, np.ones((3, 2))), [3, 5, 2], advice)
     return "Training made the average of these small. The rows where it stayed large are the anomalies."
 
 
@@ -40,9 +39,8 @@ def beating(answer: Callable[..., Any]) -> str:
     found, root = answer(amplitude, beta), np.sqrt(1 + truth)
     require(not close(found, 1 + truth), "That is the ratio of the betas. Subtract 1.")
     require(not close(found, root / root.mean() - 1), "Beta goes with the square of the amplitude.")
-    require(
-        close(found, truth), "Divide `amplitude**2 / beta` by its mean over the ring, to remove the kick."
-    )
+    advice = "Divide `amplitude**2 / beta` by its mean over the ring, to remove the kick, and subtract 1."
+    expect(answer, (amplitude, beta), truth, advice)
     return (
         "A gain that is 20% too high reads as 44% of beta-beating. And through the mean, it moves every BPM."
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="Subtract the mean, take `np.abs(np.fft.rfft(...))`, and divide its `argmax()` by the length.")
@@ -44,8 +44,10 @@ def safe_scale(answer: Callable[..., Any]) -> str:
     require(
         not close(found, [0, 0.5, 1]), "Tiny differences still fill [0, 1]. Use the larger of the ranges."
     )
-    require(close(found, [0, 0.001, 0.002]), "Subtract the minimum, and then divide.")
-    require(close(answer(wide, 0.01), [0, 0.25, 1]), "A range above `smallest_range` should fill [0, 1].")
+    advice = "Subtract the minimum, and divide by the range or by `smallest_range`, whichever is larger."
+    expect(answer, (narrow, 0.01), [0, 0.001, 0.002], advice)
+    expect(answer, (wide, 0.01), [0, 0.25, 1], advice)
+    expect(answer, (wide, 0.2), [0, 0.1, 0.4], advice)
     return "Scaling is where you tell an algorithm what counts as a large difference. That takes physics."
 
 
@@ -56,5 +58,7 @@ def is_core(answer: Callable[..., Any]) -> str:
     require(found.shape == (5,), "Return one answer per point: count along each row, with `axis=1`.")
     require(found.dtype == bool, "Compare each count with `min_points`, to get True or False.")
     require(found.any(), "A point counts itself, and exactly `min_points` neighbours are enough.")
-    require(close(found, [0, 1, 1, 0, 0]), "Count the points that are within `eps`, not those beyond it.")
+    advice = "A point is core if at least `min_points` points, itself included, are within `eps` of it."
+    for eps, fewest, right in [(0.15, 3, [0, 1, 1, 0, 0]), (0.65, 5, [0, 0, 0, 1, 0])]:
+        expect(answer, (np.abs(places[:, None] - places), eps, fewest), np.array(right, bool), advice)
     return "That is the heart of DBSCAN. The rest is joining core points that are each other's neighbours."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="Pick the bins with a mask, add them up, and multiply by `frequencies[1] - frequencies[0]`.")
@@ -18,7 +18,9 @@ def band_power(answer: Callable[..., Any]) -> str:
     require(not close(found, 4 * expected), "That is a sum of densities. Multiply by the width of a bin.")
     require(not close(found, expected**0.5), "In spite of the name BLRMS, we take no square root.")
     require(not close(found, 0.8 * expected), "These bins are not 0.2 Hz wide. Get that from `frequencies`.")
-    require(close(found, expected, 0.03), "Add up only the bins between `low` and `high`.")
+    advice = "Add up only the bins between `low` and `high`, and multiply by the spacing of `frequencies`."
+    expect(answer, (frequencies, psd, 20, 40), expected, advice, 0.03)
+    expect(answer, (frequencies[4:], psd[4:], 50, 80), 20 * 7, advice, 0.03)
     return "Over all frequencies, the same sum gives the variance of the series."
 
 
@@ -28,10 +30,8 @@ def line_share(answer: Callable[..., Any]) -> str:
     require(not close(found, 36 / 48), "The power of a sine is half its amplitude squared.")
     require(not close(found, 18 / 24), "`asd` is an amplitude. Square it to get the PSD.")
     require(not close(found, 18 / 12), "That compares line and floor. Divide by the two together.")
-    require(
-        close(found, 18 / 30) and close(answer(2.0, 1.0, 8.0), 0.2),
-        "Divide the line's power by the sum of the line's and the floor's.",
-    )
+    for case, right in [((6.0, 2.0, 3.0), 0.6), ((3.0, 1.0, 18.0), 0.2)]:
+        expect(answer, case, right, "Divide the line's power by the sum of the line's and the floor's.")
     return "For the mains, `line_share(6e-22, 1.4e-23, 6)` is over 99%: the floor could double unnoticed."
 
 
@@ -42,7 +42,8 @@ def glitch_threshold(answer: Callable[..., Any]) -> str:
     require(np.ndim(found) == 0, "Return one number for the whole window.")
     require(found < 100, "The glitch of 500 has pulled your threshold up. Use medians, not `mean` or `std`.")
     require(not close(found, 17), "Multiply the median distance by 1.4826, to make it a standard deviation.")
-    require(close(found, 11 + 6 * 1.4826, 5e-3), "Add three dispersions to the median.")
+    advice = "The threshold is the median plus three dispersions."
+    expect(answer, (values,), 11 + 6 * 1.4826, advice, 2e-3)
     return "The glitch could be a million times louder, and the threshold would not move."
 
 
@@ -52,5 +53,6 @@ def standard_deviation(answer: Callable[..., Any]) -> str:
     found = list(map(answer, mean, rms))
     require(not close(found, [16, 144, 4]), "That is the variance. Take its square root.")
     require(not close(found, rms - mean), "Squares subtract, not the values themselves.")
-    require(close(found, [4, 12, 2]), "Subtract the squared mean from the squared RMS, then take the root.")
+    for case, right in [((3.0, 5.0), 4), ((-5.0, 13.0), 12), ((0.0, 2.0), 2)]:
+        expect(answer, case, right, "Subtract the squared mean from the squared RMS, then take the root.")
     return "`ligo.with_sd` does this for every channel of a table."

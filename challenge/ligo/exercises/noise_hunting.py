@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lessons import exercise
-from grader.exercises import close, require
+from grader.exercises import close, expect, require
 
 
 @exercise(hint="`X.T` is the transpose, `@` the matrix product, and `np.linalg.solve(A, b)` gives A⁻¹ b.")
@@ -46,7 +46,9 @@ def change_correlation(answer: Callable[..., Any]) -> str:
     require(np.ndim(found) == 0, "Return one number: the entry `[0, 1]` of the matrix.")
     require(not close(found, np.corrcoef(a, b)[0, 1]), "That correlates the levels. Take differences first.")
     require(abs(found) <= 1, "A correlation coefficient lies between -1 and 1. Use `np.corrcoef`.")
-    require(close(found, np.corrcoef(np.diff(a), np.diff(b))[0, 1]), "Take the differences of both series.")
+    right = np.corrcoef(np.diff(a), np.diff(b))[0, 1]
+    expect(answer, (a, b), right, "Correlate the differences of one series with those of the other.")
+    expect(answer, (a, -b), -right, "Keep the sign: a channel may fall when the target rises.")
     return "If y = βx, then Δy = βΔx: a real coupling survives the filter, and a chance one does not."
 
 
