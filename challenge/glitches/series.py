@@ -88,7 +88,7 @@ def read(files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> Cl
     The table has `file`, `ifo`, `GPStime`, and `id` if the name is the school's, as in L1_ID_TIME_N.hdf5.
     """
     if isinstance(files, str | os.PathLike):
-        files = sorted(Path(files).glob("*.h*5")) if Path(files).is_dir() else [files]
+        files = sorted(Path(files).glob("*.h*5"), key=str) if Path(files).is_dir() else [files]
     clips, rows = [], []
     for path in map(Path, files):
         strain = read_strain(path)

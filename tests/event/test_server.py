@@ -31,7 +31,9 @@ def stored_receipts(event):
 
 def test_submit_from_the_command_line_and_a_notebook(glitchlab, serve, event, entry, tmp_path):
     server, token = serve(), event.tokens["A"]
-    assert [c.laddr.ip for c in server.net_connections() if c.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
+    # On Windows, a virtual environment's Python is a launcher, and its child does the work.
+    sockets = [each for process in [server, *server.children()] for each in process.net_connections()]
+    assert [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN] == ["127.0.0.1"]
     (path := tmp_path / "p.csv").write_bytes(entry(15))
     receipt = json.loads(glitchlab("submit", path, "--server", server.url, "--token", token, "--json").out)
     assert receipt["metrics"]["f1_micro"]["value"] == 0.9
