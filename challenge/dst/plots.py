@@ -77,18 +77,9 @@ def _curves(network: Network, table: pd.DataFrame, names: list[Any], change: boo
     measured = network.training_[across]
     output = network.target_ - change * measured.to_numpy()
     extent = (*ax.get_xlim(), *ax.get_ylim())
-    cells = ax.hexbin(
-        measured,
-        output,
-        gridsize=45,
-        extent=extent,
-        bins="log",
-        mincnt=1,
-        cmap="Greys",
-        alpha=0.55,
-        lw=0,
-        zorder=0,
-    )
+    # Few rows, because Dst is a whole number of nT, and finer ones would show stripes.
+    look: dict[str, Any] = {"bins": "log", "mincnt": 1, "cmap": "Greys", "alpha": 0.55, "lw": 0, "zorder": 0}
+    cells = ax.hexbin(measured, output, gridsize=(40, 12), extent=extent, **look)
     if cells.get_array().size:  # type: ignore[union-attr]
         cells.set_clim(0.3, None)
         ax.figure.colorbar(cells, ax=ax, label="training hours")

@@ -215,11 +215,11 @@ pd.DataFrame({"test error": guesses.sub(y[test], axis=0).pow(2).mean(), "spread"
 from sklearn.linear_model import LassoCV, lars_path
 
 hunt = ligo.simulate_channels(seed=0)
-y = standardised(hunt.target)
+coupled = standardised(hunt.target)
 
 shortlist = []
 for columns in names.groupby("subsystem").indices.values():
-    first_five = lars_path(X[train, columns], y[train], method="lasso", max_iter=5)[1]
+    first_five = lars_path(X[train, columns], coupled[train], method="lasso", max_iter=5)[1]
     shortlist += list(columns[first_five])
 
 
@@ -230,11 +230,11 @@ lasso = LassoCV(alphas=np.geomspace(0.5, 0.02, 12), cv=TimeSeriesSplit(3), tol=0
 results = {}
 for pool, columns in {"all": np.arange(X.shape[1]), "shortlist": shortlist}.items():
     for name, model in {"least squares": least_squares, "forest": forest, "LASSO": lasso}.items():
-        model = clone(model).fit(X[train, columns], y[train])
-        squared = (model.predict(X[:, columns]) - y) ** 2
+        model = clone(model).fit(X[train, columns], coupled[train])
+        squared = (model.predict(X[:, columns]) - coupled) ** 2
         used = np.count_nonzero(model.feature_importances_ if name == "forest" else model.coef_)
         results[pool, name] = squared[train].mean(), squared[test].mean(), used
-print(f"test error of the constant: {np.mean(y[test] ** 2):.2f}")
+print(f"test error of the constant: {np.mean(coupled[test] ** 2):.2f}")
 pd.DataFrame(results.values(), pd.Index(results), ["training error", "test error", "channels used"]).round(2)
 
 # %% [markdown]

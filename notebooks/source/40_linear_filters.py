@@ -154,21 +154,23 @@ treatments = {
 }
 
 # %%
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.5))
-fits = {}
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.5), sharey=True)
 for (name, treat), style in zip(treatments.items(), ["o-", "x:", "^--"], strict=True):
-    left.plot(dst.LinearFilter(ma=12).fit(treat(omni["vbs"]), omni["dst"]).coef_[:8], style)
-    fits[name] = dst.LinearFilter(ar=3).fit(omni["vbs"], treat(omni["dst"])).coefficients_.drop("constant")
-left.set(title="gaps in VBs", xlabel="lag (hours)", ylabel="MA coefficient (nT per mV/m)")
-left.legend(treatments)
-pd.DataFrame(fits).plot.bar(ax=right, rot=0, title="gaps in Dst", ylabel="coefficient")
+    moving = dst.LinearFilter(ma=16).fit(treat(omni["vbs"]), omni["dst"])
+    leaky = dst.LinearFilter(ar=1).fit(omni["vbs"], treat(omni["dst"]))
+    left.plot(moving.impulse_response(12), style)
+    right.plot(leaky.impulse_response(24), style, label=f"{name}: τ = {leaky.decay_time_:.0f} h")
+left.set(title="MA filter, gaps in VBs", xlabel="lag (hours)", ylabel="response (nT per mV/m)")
+right.set(title="ARMA filter, gaps in Dst", xlabel="lag (hours)")
+right.legend()
 plt.show()
 
 # %% [markdown]
 # Omitting costs rows, so the coefficients are noisier, but they scatter about the truth. Interpolating biases
 # them, however much data there is. On the left, the response is smeared: it starts more gently and is too
-# weak. On the right, the filter has learned our ruler. A straight line obeys $y(t) = 2y(t-1) - y(t-2)$
-# whatever the wind does, so the first AR coefficient grows, and VBs loses much of its effect.
+# weak. On the right, the filter has learned our ruler. Along a straight line, each hour is almost the same as
+# the last, whatever the wind does. So the decay time grows by more than half, and VBs loses much of its
+# effect.
 #
 # **Exercise.** After `dropna()`, the row above is not always an hour ago. Write `hour_before(series)`: for
 # each timestamp of `series`, its value one hour earlier, or NaN if that hour is not there.
@@ -223,18 +225,22 @@ pd.DataFrame({"decay time (h)": decay.round(1), "hours": by_drive.n_rows_})
 # We can also refit every day, on the last 30 days only.
 
 # %%
+from sklearn.base import clone
+
 one_year = omni.loc["2003"]
 sliding = dst.SlidingFilter(arma, window=30 * 24, step=24).fit(one_year, one_year["dst"])
 
 ax = sliding.coefficients_.loc["2003-02":, "dst(t-1)"].plot(
     figsize=(8, 3), xlabel="UTC", ylabel="AR coefficient"
 )
-ax.axhline(arma.coef_[0], color="0.5", linestyle="--")
+whole_year = clone(arma).fit(one_year, one_year["dst"])
+ax.axhline(whole_year.coef_[0], color="0.5", linestyle="--")
 plt.show()
 
 # %% [markdown]
-# The coefficient wanders near the dashed three-year value, and jumps when a large storm enters or leaves the
-# window. Such a filter can follow a system that changes, but it is hard to tell that change from noise.
+# The coefficient wanders about the dashed value for the whole year, and jumps when a large storm enters or
+# leaves the window. Such a filter can follow a system that changes, but it is hard to tell that change from
+# noise.
 #
 # **To discuss.** The MA filter and the ARMA filter each gave a decay time. If the two disagree, what does
 # that say about the single leaky bucket? Which would you quote?
@@ -243,7 +249,7 @@ plt.show()
 #
 # - MA coefficients are a Green's function. AR coefficients are a differential equation.
 # - Judge a model of the dynamics by its free run, not by one step.
-# - Lag first, then omit the gaps. Interpolation smears MA coefficients and ruins AR ones.
+# - Lag first, then omit the gaps. Interpolation smears a response, and lengthens a decay time.
 # - A filter for each local time, state or month shows what one filter averages away.
 #
 # **Further reading.** The studies follow P. O'Brien's lecture *Linear Prediction Filters and Neural Networks*

@@ -96,16 +96,35 @@ exercises.lm_step.check(lm_step)
 # Three habits guard against overfitting. First, have at least ten samples for each weight. Second, train
 # from five random starts, and keep the one that does best on **held-out** rows. `Network` holds out the last
 # quarter: neighbouring hours are so alike that a random quarter would be no test. Third, **starve** the
-# hidden layer, by removing units until the fit suffers.
+# hidden layer, by removing units until the fit suffers. We try that on 25 days, and on three years.
 
 # %%
-starved = dst.starve(dst.Network(), inputs, omni["dst"], sizes=[8, 4, 2, 1])
-hidden = starved["held out"].idxmin()
-starved.round(2)
+import warnings
+
+starved = {}
+with warnings.catch_warnings(action="ignore", category=dst.FewSamples):  # we break the rule on purpose
+    for name, hours in {"25 days": 600, "three years": len(omni)}.items():
+        starved[name] = dst.starve(dst.Network(), inputs[:hours], omni["dst"][:hours], sizes=[8, 4, 2, 1])
+pd.concat(starved).round(2)
 
 # %% [markdown]
-# More units lower the training error, in nT, but the held-out error gains little. Even a single unit comes
-# close, which hints that the dynamics are nearly linear. We keep the size with the best held-out error.
+# The errors are in nT. In both halves, more units lower the training error. With 25 days, the held-out error
+# rises at the same time, and is worst where there are under ten samples for each weight. With three years
+# the extra units do no such harm, but beyond two they gain next to nothing. We keep two.
+#
+# Is a network needed at all? The linear filter of the last lesson can take the same test. It has no bends,
+# but physics has told it to use $\sqrt{P}$.
+
+# %%
+hidden = 2
+with_root, cut = omni.assign(root_p=np.sqrt(omni["pressure"])), len(omni) * 3 // 4
+arma = dst.LinearFilter(ar=1, ma={"vbs": [0], "root_p": [0, 1]}).fit(with_root[:cut], omni["dst"][:cut])
+misses = (arma.predict(with_root, omni["dst"]) - omni["dst"])[cut:]
+print(f"held-out error of the linear filter: {np.sqrt((misses**2).mean()):.2f} nT")
+
+# %% [markdown]
+# Five coefficients do at least as well as any of the networks. From one hour to the next the ring current is
+# nearly linear, and a network can only rediscover that. Always run this test before you trust a larger model.
 #
 # **Exercise.** By the rule of ten, how many hidden units can `rows` samples of `inputs` inputs support? Write
 # `most_units`, which returns a whole number. Count the biases too.
@@ -133,21 +152,23 @@ ring.network_.starts_.round(2)
 #
 # ## Phase space
 #
-# The weights tell us nothing, so we experiment on the network as we cannot on the Sun. We hold the pressure
-# at 3 nPa, sweep Dst, and plot its change in one hour for several steady values of VBs. The grey cells count
-# the training hours. A curve is dotted where fewer than ten of them lie near it, in all four inputs.
+# The weights tell us nothing, so we experiment on the network as we cannot on the Sun. A plot of a quantity's
+# rate of change against the quantity itself is a **phase space**. Under a steady driver, a storm moves along
+# one curve in it, its **trajectory**. We hold the pressure at 3 nPa, sweep Dst, and draw the trajectory for
+# several values of VBs. The grey cells count the training hours. A curve is dotted where fewer than ten of
+# them lie near it, in all four inputs.
 
 # %%
 steady = {"pressure(t)": 3, "pressure(t-1)": 3}
-dst.plot_phase_space(ring, np.linspace(-250, 0, 51), {"vbs(t)": [0, 2, 4, 7]}, steady)
+dst.plot_phase_space(ring, np.linspace(-250, 0, 51), {"vbs(t)": [0, 2, 4]}, steady)
 plt.show()
 
 # %% [markdown]
 # Where they are solid, the trajectories are close to straight lines, as for the leaky bucket
 # $\Delta \mathrm{Dst} = q\,\mathrm{VBs} - \mathrm{Dst}/\tau$. The slope gives $\tau$, and more VBs shifts the
-# line down. Where a line crosses zero, injection balances loss, and a storm stops deepening. The real
-# lines also steepen as VBs grows, which is the faster decay that the localised filter found. Any bend in a
-# dotted part may be physics, or may be a $\tanh$ running out: the data cannot say.
+# line down. Where a line crosses zero, injection balances loss, and a storm stops deepening. The real ones
+# bend a little, so that a deep storm recovers faster. Any bend in a dotted part may be physics, or may be a
+# $\tanh$ running out: the data cannot say.
 #
 # **Exercise.** Write `read_trajectory(states, changes)`. Fit a line to one trajectory, and return the time
 # $\tau$ in hours and the Dst at which it comes to rest.
@@ -164,6 +185,33 @@ def read_trajectory(states, changes):
 exercises.read_trajectory.check(read_trajectory)
 
 # %% [markdown]
+# ## Ask twice
+#
+# The localised filter found that the real ring current decays faster when it is driven hard. Before we
+# credit a network with the same discovery, we put the question to several. They differ only in their size
+# and their random starts.
+
+
+# %%
+def decay_times(network):
+    model = dst.OutputRecurrent(network, lags).fit(omni, omni["dst"])
+    grid = dst.sweep(model, {"dst(t-1)": np.linspace(-250, 0, 51), "vbs(t)": [0, 2, 4]}, steady)
+    lines = grid[grid["density"] >= 10].groupby("vbs(t)")
+    kept = lines.apply(lambda line: np.polyfit(line["dst(t-1)"], line["output"], 1)[0])
+    return 1 / (1 - kept)
+
+
+times = {
+    (size, seed): decay_times(dst.Network(size, random_state=seed)) for size in [2, 4] for seed in [0, 1, 2]
+}
+pd.DataFrame(times).rename_axis(columns=["hidden units", "seed"]).T.round(1)
+
+# %% [markdown]
+# The table gives $\tau$ in hours. On simulated data every entry is near the true 14. On real data the small
+# networks agree with each other, and find a slight trend. The larger ones fit the training hours better, yet
+# disagree on how much $\tau$ changes with VBs. A result that changes with the seed is a property of the
+# network, and not of the magnetosphere.
+#
 # ## A square pulse
 #
 # Now we close the loop, and switch VBs on for six hours. This is the network's stand-in for an impulse
@@ -186,14 +234,14 @@ plt.show()
 # %%
 relative = dst.OutputRecurrent(dst.Network(hidden, loss="relative"), lags).fit(omni, omni["dst"])
 models = {"squared": ring, "relative": relative}
-misses = pd.DataFrame(
-    {name: model.predict(omni, omni["dst"]) - omni["dst"] for name, model in models.items()}
-)
-(misses**2).groupby(pd.cut(omni["dst"], [-500, -100, -30, 100])).mean().pow(0.5).round(2)
+predictions = pd.DataFrame({name: model.predict(omni, omni["dst"]) for name, model in models.items()})
+sizes = pd.cut(omni["dst"], [-500, -100, -30, -10, 10])
+(predictions.sub(omni["dst"], axis=0) ** 2).groupby(sizes).mean().pow(0.5).round(2)
 
 # %% [markdown]
-# The table gives the RMS error in nT for storms, moderate hours and quiet ones. Training on the relative
-# error gives up accuracy in storms. Choose the loss that says what a miss costs you.
+# The table gives the RMS error in nT, from storms down to the quietest hours. Training on the relative error
+# gains a little where Dst is near zero, and pays for it with twice the error in storms. For a storm warning
+# that is a poor bargain. Choose the loss that says what a miss costs you.
 #
 # ## The partial ring current again
 #
@@ -239,7 +287,8 @@ asymmetry.assign(**{"hours near dawn": dawn["density"], "hours near dusk": dusk[
 #
 # - For a small network, Levenberg-Marquardt needs far fewer steps than gradient descent.
 # - Keep ten samples per weight, take the best of five starts on held-out rows, and starve the hidden layer.
-# - Read a network by feeding it artificial inputs: sweeps, pulses and phase space.
+# - Compare a network with a linear model. It may have nothing to add.
+# - Read a network by feeding it artificial inputs. Believe what several networks agree on.
 # - Always draw the training density with the answer. Networks interpolate well, and extrapolate badly.
 #
 # **Further reading.** The studies follow P. O'Brien's lecture *Linear Prediction Filters and Neural Networks*

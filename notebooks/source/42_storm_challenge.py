@@ -66,16 +66,16 @@ scores(validated)
 # ## Memory as features
 #
 # An ordinary regressor sees one row at a time, so the row must carry its own past. An **exponential
-# average** of an input is a leaky bucket with a decay time of our choice. Given several, a linear model can
+# average** of an input is a leaky bucket with a half-life of our choice. Given several, a linear model can
 # mix them into a response with a fast part and a slow tail. In a gap we keep the last value for three hours,
 # and then assume a quiet wind. The averages resemble each other, so we fit a **ridge** regression: least
 # squares plus `alpha` times the sum of the squared coefficients, which keeps them from cancelling wildly.
 
 
 # %%
-def memories(table):
-    wind = drivers(table).assign(root_vbs=np.sqrt(table["vbs"]), speed=table["speed"])
-    wind = wind.ffill(limit=3).fillna({"vbs": 0, "root_vbs": 0, "root_p": 1.4, "speed": 450})
+def memories(table, **more):
+    wind = drivers(table).assign(root_vbs=np.sqrt(table["vbs"]), speed=table["speed"], **more)
+    wind = wind.ffill(limit=3).fillna({"root_p": 1.4, "speed": 450}).fillna(0)
     averages = [
         wind.ewm(halflife=f"{span}h", times=table.index).mean().add_suffix(f" {span} h")
         for span in [1, 3, 9, 27, 81]
@@ -124,6 +124,7 @@ exercises.recent_peak.check(recent_peak)
 # depends on all before it. We train on unbroken stretches of five days. The units start each stretch knowing
 # nothing, so its first day gets no weight in the loss. A gradient that passes back through so many hours
 # can explode, so `clipnorm` caps its length, and `CosineDecay` shrinks the steps as training goes on.
+# Networks learn best on numbers near 1, so we scale the inputs, and count Dst in units of 50 nT.
 
 # %%
 import keras
@@ -139,13 +140,17 @@ elman.compile(keras.optimizers.Adam(rate, clipnorm=1), "mse", steps_per_executio
 elman.fit(x, y, sample_weight=warmed_up, epochs=60, verbose=0)
 print(x.shape, "stretches, hours, inputs")
 
+# %% [markdown]
+# To predict, we feed it the whole validation year as one long stretch. `[None]` makes a batch of one.
+
 # %%
 whole_year = scaler.transform(memories(validation)[["vbs", "root_p"]])
 validated["Elman"] = pd.Series(50 * elman.predict(whole_year[None], verbose=0).ravel(), validation.index)
 scores(validated)
 
 # %% [markdown]
-# With only two inputs and no hint of a decay time, it has found the dynamics by itself.
+# With two inputs and no hint of a decay time, it comes close to the ARMA filter. It does not beat it, and in
+# storms it is worse. It had to learn from a few dozen storms what the filter was told in one equation.
 #
 # **Exercise.** Write the Elman layer in NumPy. `x` has one row per hour. Start from $h = 0$, and return one
 # row of hidden units per hour. As in Keras, multiply from the right: `x[t] @ W` and `h @ U`.
@@ -184,9 +189,12 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# This is the deepest storm of the validation year. The models agree on when it begins. They differ in its
-# depth, and in the recovery, where Burton's short decay time lets go too soon. A network's $\tanh$ units
-# saturate, so it tends to fall short of the greatest storms.
+# On real data the reference is well ahead of the rest: it knows more of the wind than VBs and pressure, and
+# leaves the great storms to its equation, which does not saturate.
+#
+# The figure shows the deepest storm of the validation year. The models agree on when it begins. They differ
+# in its depth, and in the recovery, where Burton's short decay time lets go too soon. A network's $\tanh$
+# units saturate, so it tends to fall short of the greatest storms.
 #
 # ## A true forecast
 #
@@ -221,13 +229,42 @@ exercises.skill.check(skill)
 # %% [markdown]
 # ## Your submission
 #
-# Improve `memories` until you are content with its validation score. The field's strength `b`, its sideways
-# part `by` and the season are good places to start. Then refit on all three years, and grade once.
+# Each keyword that you give `memories` becomes a new input, with its own averages. More is not always better:
+# the field's strength `b` makes the real validation score worse. Products that have a physical reason help.
+# A dense wind couples more strongly, which suggests `np.sqrt(vbs * pressure)`. Storms are also deeper near
+# the equinoxes, which suggests `vbs * season`. On real data, try to get below 11 nT. The simulated Dst has
+# neither effect, so nothing should help there.
+
 
 # %%
-ridge.fit(memories(hours), hours["dst"])
-test[["id"]].assign(dst=ridge.predict(memories(test))).to_csv("storm_challenge.csv", index=False)
+def my_features(table):
+    season = np.cos(4 * np.pi * (table.index.day_of_year.to_numpy() - 80) / 365)  # 1 at each equinox
+    return memories(table, season=season)  # change this line
+
+
+ridge.fit(my_features(train), train["dst"])
+validated["yours"] = pd.Series(ridge.predict(my_features(validation)), validation.index)
+scores(validated).loc[["averages", "yours", "reference"]]
+
+# %% [markdown]
+# When you are content, refit on all three years, and grade once.
+
+# %%
+ridge.fit(my_features(hours), hours["dst"])
+test[["id"]].assign(dst=ridge.predict(my_features(test))).to_csv("storm_challenge.csv", index=False)
 task.grade("storm_challenge.csv")
+
+# %% [markdown]
+# **MAE** is the mean absolute error, which a few large misses move less than the RMSE. **R²** is one minus
+# the ratio of your squared error to that of the best constant, so it is negative if a constant does better.
+#
+# On real data, expect a shock in the storm hours. The real ring current responds less than in proportion to
+# the strongest driving, but a linear model knows no limit, and overshoots a few great storms by a factor of
+# two or more. One validation year holds too few of those to warn you.
+#
+# The intervals say the same. They resample blocks of 27 days, one turn of the Sun, because an error in one
+# hour is much like that in the next. When one or two blocks hold most of the squared error, another two years
+# could give a very different score, and the interval stretches far upwards.
 
 # %%
 reference = dst.reference_model().fit(hours[task.features], hours["dst"])
@@ -236,8 +273,7 @@ entries = {name: predict(test).to_numpy() for name, predict in rivals.items()}
 task.rank({"yours": "storm_challenge.csv", **entries})
 
 # %% [markdown]
-# The intervals resample blocks of 27 days, one turn of the Sun, because an error in one hour is much like
-# that in the next. The storm hours belong to a handful of storms, so their interval is far wider.
+# The second table compares each entry with the best on the same blocks, so that the luck they share cancels.
 #
 # **To discuss.** The wind takes about an hour to get from the spacecraft to the Earth. What would you have to
 # measure to warn of a storm a day ahead?

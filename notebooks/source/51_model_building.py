@@ -64,8 +64,9 @@ plt.show()
 
 # %% [markdown]
 # Each curve crosses the grey line at the ends of its 68% interval. The profiled one is wider, because a
-# brighter source can be traded for a lower background. Its minimum can move, too. Freedom costs
-# precision, and buys protection against being precisely wrong.
+# brighter source can be traded for a lower background. Its minimum can move, too: on real data by more
+# than the fixed curve's error. In so small a disc, any fault in the PSF's tail can pass for background. Such
+# a shift warns that the small error holds only if the background and the PSF are both exactly right.
 #
 # ## One source or two?
 #
