@@ -38,14 +38,14 @@ frequencies, psd = signal.welch(hanford.values, rate, nperseg=int(5 * rate))
 
 _, ax = plt.subplots(figsize=(9, 3.5))
 ax.loglog(frequencies, np.sqrt(psd), linewidth=0.6)
-for low, high in ligo.BANDS:
-    ax.axvspan(low, high, facecolor="C1", edgecolor="white", alpha=0.2)
-ax.set(xlim=(9, 1600), ylim=(2e-24, 1e-19), xlabel="frequency (Hz)", ylabel="ASD (strain / √Hz)")
+for number, (low, high) in enumerate(ligo.BANDS):
+    ax.hlines(2.4e-24 * 1.3 ** (number % 3), low, high, color="C1", linewidth=4)
+ax.set(xlim=(9, 1600), ylim=(1.5e-24, 1e-19), xlabel="frequency (Hz)", ylabel="ASD (strain / √Hz)")
 plt.show()
 
 # %% [markdown]
 # On the left the noise climbs steeply, because the ground shakes the mirrors and their controls push back.
-# On the right it rises gently, as the counting noise of the photons takes over. The shaded strips are 23
+# On the right it rises gently, as the counting noise of the photons takes over. The bars at the bottom are 23
 # bands that LIGO scientists chose for Hanford, some of which overlap. The power in a band is the area under
 # the PSD:
 #

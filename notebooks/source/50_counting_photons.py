@@ -44,6 +44,7 @@ plt.show()
 
 # %% [markdown]
 # Bin 1 has thousands of events in every pixel, and the source, in the middle, is all but lost among them.
+# The background thins towards the north, where the sky passes further from overhead.
 # In bin 9 most pixels are empty, and the source is a sharp spot. We need one method that is right for both.
 #
 # ## The Poisson likelihood
