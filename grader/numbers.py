@@ -44,8 +44,9 @@ def _parse_local(table: Table, cells: list[str]) -> np.ndarray:
     marks = [mark for mark in misfits if not misfits[mark]]
     if not marks:
         raise _refusal(table, cells, min(misfits.values(), key=len), "not a number written like the others")
+    text = "\n".join(cells)
     readings = [
-        np.array([re.sub(rf"[^\deE+\-{mark}]", "", cell).replace(",", ".") for cell in cells], dtype=float)
+        np.array(re.sub(rf"[^\n\deE+\-{mark}]", "", text).replace(",", ".").split(), dtype=float)
         for mark in marks
     ]
     # Semicolons are what spreadsheets write where the comma is the decimal mark.

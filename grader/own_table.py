@@ -139,7 +139,9 @@ def _feature(table: Table, name: str) -> list[str]:
     except Refusal as refusal:
         raise Refusal(f"{refusal} Or leave the column out, with --drop {shown(name)!r}.") from refusal
     if not all(cell.removeprefix("-").isdigit() for cell in filled):  # those stay: 007, or 20 digits
-        filled = ("%.15g " * len(numbers) % tuple(numbers.tolist())).split()
+        spelled = ("%.15g " * len(numbers) % tuple(numbers.tolist())).split()
+        # Most were spelled so already. Keeping those strings saves a quarter of the memory.
+        filled = [old if old == new else new for old, new in zip(filled, spelled, strict=True)]
     for hole in holes:
         filled[hole] = ""
     return filled

@@ -111,9 +111,8 @@ class Board:
             )
         rows = self._ranked(rows)
         if closed:
-            with ThreadPoolExecutor(
-                4
-            ) as pool:  # a server started after the close has every score to work out
+            # A server that starts after the close has every final score still to work out.
+            with ThreadPoolExecutor(4) as pool:
                 rows = self._ranked(list(pool.map(lambda row: self._final(row, by_team[row.team.id]), rows)))
         return Standings(closed, rows, progress)
 
