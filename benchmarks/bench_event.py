@@ -1,68 +1,115 @@
-"""A real `glitchlab serve` on loopback, with 200 teams and 10,000 stored entries."""
+"""A real `glitchlab serve` on loopback: a large event, then ten times its entries, and ten times its rows.
 
+`python benchmarks/bench_event.py [usual] [entries] [rows]` runs only those.
+"""
+
+import re
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import requests
 from timing import GLITCHLAB, process_seconds, report, seconds
 
-from challenge.glitches.folders import build_simulated
+from challenge import open_challenge
+from grader import write_challenge
 from grader.event.rules import update_rules
 from grader.event.store import Event
 
-TEAMS, EACH = 200, 50
+SIZES = {"usual": (200, 50, 1), "entries": (800, 125, 1), "rows": (100, 100, 10)}
+"""Teams, the entries of each, and copies of the 2,201 test rows."""
 random = np.random.default_rng(0)
 
 
+def make_event(folder: Path, copies: int) -> Event:
+    task = open_challenge("glitches-sim")
+    train, test = (
+        pd.concat(rows.assign(id=rows["id"] + str(copy)) for copy in range(copies))
+        for rows in [task.train, task.test.assign(label=task.key.targets())]
+    )
+    return Event(write_challenge(folder, replace(task.spec, rules={"daily_quota": 999}), train, test).folder)
+
+
 def entry(event: Event, right: float) -> bytes:
-    truth = np.array(event.key.targets())
+    truth = np.array(event.key.targets(), dtype=object)
     labels = np.where(random.random(len(truth)) < right, truth, random.permutation(truth))
     return "\n".join(["id,label", *map(",".join, zip(event.key.ids, labels, strict=True))]).encode()
 
 
-def fill(event: Event) -> list[str]:
-    """Each team makes two real entries. The rest are copies of its first."""
-    tokens = event.teams.register({f"Team {number}": [] for number in range(TEAMS)})
-    for team in event.teams.all():
-        first, _ = event.submit(team, entry(event, random.uniform(0.5, 0.8)), "first.csv")
-        with event.db.transaction():
-            for copy in range(EACH - 2):
-                columns = "team, received, file_name, digest, public_score"
-                insert = (
-                    f"INSERT INTO entries (receipt, {columns}) SELECT receipt || ?, {columns} FROM entries"
-                )
-                new = event.db.one(f"{insert} WHERE id = ? RETURNING id", copy, first)[0]
-                insert = "INSERT INTO contents SELECT ?, public_metrics, predictions, upload FROM contents"
-                event.db.all(f"{insert} WHERE entry = ?", new, first)
-        event.submit(team, entry(event, random.uniform(0.7, 0.88)), "second.csv")
+def fill(event: Event, teams: int, each: int) -> list[str]:
+    """Each team makes one real entry. Its others are later copies, with 2 kB in place of the upload."""
+    tokens = event.teams.register({f"Team {n}": [f"{n}a", f"{n}b"] for n in range(teams)})
+    event.db.all("PRAGMA synchronous = OFF")  # on this connection only
+    for team in [event.teams.baseline("reference"), *event.teams.all()[:teams]]:
+        event.submit(team, entry(event, random.uniform(0.7, 0.88)), "first.csv")
+    copies = f"""(WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n + 1 FROM r WHERE n < {each - 1})
+        SELECT n, n * {teams + 1} AS shift FROM r) ORDER BY 1"""
+    event.db.all(f"""INSERT INTO entries SELECT id + shift, receipt || n, team, received + n / 1e3,
+        file_name, digest, public_score, 0 FROM entries, {copies}""")
+    event.db.all(f"""INSERT INTO contents SELECT entry + shift, public_metrics, predictions, zeroblob(2000)
+        FROM contents, {copies}""")
     return list(tokens.values())
 
 
-def bench(event: Event, tokens: list[str], url: str) -> None:
+@contextmanager
+def served(event: Event, what: str) -> Iterator[str]:
+    command = [GLITCHLAB, "serve", event.task.folder, "--port", "0", "--no-baselines"]
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            requests.get(url := server.stdout.readline().split()[-1]).raise_for_status()
+            report(what, time.perf_counter() - start)
+            yield url
+        finally:
+            server.kill()
+
+
+def settle(url: str) -> None:
+    while requests.get(f"{url}/api/leaderboard").json()["ties_pending"]:
+        time.sleep(0.25)
+
+
+def pages(event: Event, token: str, url: str) -> None:
+    browser = requests.Session()
+    browser.headers["Authorization"] = f"Bearer {token}"
+    csrf = re.search(r'name="csrf" value="(\w+)"', browser.get(f"{url}/team").text)[1]
+    receipt = browser.get(f"{url}/api/submissions").json()[0]["receipt"]
+    forms = {
+        "/team/sign-in": {"token": token},
+        "/organiser/sign-in": {"token": event.teams.replace_organiser_token()},
+        "/team/final": {"receipt": receipt},
+        "/organiser/teams/1/withdraw": {"receipt": receipt, "restore": "1"},
+        "/organiser/teams": {"name": "Latecomers"},
+    }
+    paths = """/ /standings /data /files/train.csv /team /team/entries/RECEIPT /api/leaderboard /api/challenge
+        /api/submissions /organiser /organiser/teams/1 /organiser/gradebook.csv"""
+    for path in [*forms, *paths.split()]:
+        method, form = ("POST", forms[path] | {"csrf": csrf}) if path in forms else ("GET", None)
+
+        def ask(method: str = method, path: str = path, form: dict | None = form) -> None:
+            address = url + path.replace("RECEIPT", receipt)
+            browser.request(method, address, data=form, allow_redirects=False).raise_for_status()
+
+        report(f"{method} {path}", seconds(ask))
+
+
+def uploads(event: Event, tokens: list[str], url: str) -> None:
     def upload(token: str, content: bytes) -> None:
         headers = {"Authorization": f"Bearer {token}"}
-        assert (
-            requests.post(f"{url}/api/submissions", files={"file": content}, headers=headers).status_code
-            == 201
-        )
+        answer = requests.post(f"{url}/api/submissions", files={"file": content}, headers=headers)
+        assert answer.status_code == 201
 
-    def settle() -> None:
-        while requests.get(f"{url}/api/leaderboard").json()["ties_pending"]:
-            time.sleep(0.25)
-
-    def page(path: str = "/") -> None:
-        requests.get(url + path).raise_for_status()
-
-    report("ties of 200 teams, from a cold start", seconds(settle, 1))
-    files = [entry(event, 0.85) for _ in range(95)]
+    files, together = [entry(event, 0.85) for _ in range(95)], threading.Barrier(80)
     report("one upload", seconds(lambda: upload(tokens[0], files.pop()), 15))
-    together = threading.Barrier(80)
 
     def at_once(token: str, content: bytes) -> float:
         together.wait()
@@ -70,31 +117,37 @@ def bench(event: Event, tokens: list[str], url: str) -> None:
 
     with ThreadPoolExecutor(80) as pool:
         report("80 uploads at once, the slowest", max(pool.map(at_once, tokens[1:81], files)))
-    settle()
-    time.sleep(5)
-    report("the board", seconds(page, 15))
-    report("GET /api/leaderboard", seconds(lambda: page("/api/leaderboard"), 15))
-    after = []
-    for right in np.linspace(0.9, 0.98, 7):
-        upload(tokens[-1], entry(event, right))
-        after.append(seconds(page, 1))
-    report("the board, just after a new leader", float(np.median(after)))
-    settle()
     (file := event.task.folder / "entry.csv").write_bytes(entry(event, 0.8))
-    report(
-        "glitchlab submit", process_seconds(GLITCHLAB, "submit", file, "--server", url, "--token", tokens[2])
-    )
-    update_rules(event.task.folder, deadline="2001-01-01 00:00 UTC")
-    report("the final board, first view", seconds(page, 1))
+    submit = [GLITCHLAB, "submit", file, "--server", url, "--token", tokens[2]]
+    report("glitchlab submit", process_seconds(*submit, repeats=3))
+    after = []
+    for right in np.linspace(0.9, 0.98, 5):
+        upload(tokens[-1], entry(event, right))
+        after.append(seconds(lambda: requests.get(url).raise_for_status(), 1))
+    report("the board, just after a new leader", float(np.median(after)))
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    event = Event(build_simulated(Path(scratch, "event")).folder)
-    update_rules(event.task.folder, daily_quota=100)
-    tokens = fill(event)
-    command = [sys.executable, "-m", "challenge", "serve", event.task.folder, "--port", "0", "--no-baselines"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            bench(event, tokens, server.stdout.readline().split()[-1])
-        finally:
-            server.kill()
+def bench(folder: Path, teams: int, each: int, copies: int) -> None:
+    event = make_event(folder / "event", copies)
+    print(f"\n{teams:,} teams, with {teams * each:,} entries of {len(event.key.ids):,} rows", flush=True)
+    tokens = fill(event, teams, each)
+    with served(event, "glitchlab serve, from its start to the first board") as url:
+        report(
+            "every team's ties, while the final scores are worked out too", seconds(lambda: settle(url), 1)
+        )
+        time.sleep(teams / 200)  # those take a little longer
+        pages(event, tokens[0], url)
+        uploads(event, tokens, url)
+        report("every team's ties, after those new leaders", seconds(lambda: settle(url), 1))
+        update_rules(event.task.folder, deadline="2001-01-01 00:00 UTC")
+        report("the final board, first view", seconds(lambda: requests.get(url).raise_for_status(), 1))
+    with served(event, "glitchlab serve after the close, to the final board"):
+        pass
+    for to in ["gradebook", "backup"]:
+        export = [GLITCHLAB, "export", event.task.folder, "--to", to]
+        report(f"glitchlab export --to {to}, after the close", process_seconds(*export, repeats=1))
+
+
+for size in sys.argv[1:] or SIZES:
+    with tempfile.TemporaryDirectory() as scratch:
+        bench(Path(scratch), *SIZES[size])
