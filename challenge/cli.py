@@ -25,6 +25,8 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    # OpenMP's threads otherwise spin while they wait, and one busy core makes XGBoost ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot encode every name
     parser = argparse.ArgumentParser(prog="glitchlab", description="Machine learning on physics instruments.")
