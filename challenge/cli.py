@@ -28,7 +28,7 @@ def main(argv: list[str] | None = None) -> int:
     # OpenMP's threads otherwise spin while they wait, and one busy core makes XGBoost ten times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a Windows pipe cannot encode every name
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a Windows pipe would lose most names
     parser = argparse.ArgumentParser(prog="glitchlab", description="Machine learning on physics instruments.")
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for verb, summary in COMMANDS.items():

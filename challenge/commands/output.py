@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
@@ -61,8 +60,6 @@ def check_new(path: Path | None) -> None:
 def table(rows: spreadsheet.Rows, path: Path | None = None) -> None:
     """Save rows for a spreadsheet, or with no path print them as CSV."""
     if path is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
         print(spreadsheet.as_csv(rows), end="")
     else:
         spreadsheet.save(rows, path)

@@ -35,7 +35,7 @@ def test_grade_one_file(glitchlab, task, tmp_path):
     result = json.loads(glitchlab(*arguments, "--json", "--html", tmp_path / "r.html").out)
     assert (result["challenge"], result["data"]) == ("toy", "real")
     assert result["confusion"] == {"labels": ["a", "b"], "counts": [[27, 3], [3, 27]]}
-    assert "0.900" in (tmp_path / "r.html").read_text() and "0.900" in glitchlab(*arguments).out
+    assert "0.900" in (tmp_path / "r.html").read_text("utf-8") and "0.900" in glitchlab(*arguments).out
     assert glitchlab(*arguments, "--html", tmp_path / "p.csv").status == 2
 
 
@@ -51,6 +51,13 @@ def test_a_folder_is_ranked_and_a_bad_file_stops_nothing(glitchlab, task, tmp_pa
         "worse",
     ]
     assert "not a table" in result["essay.pdf"]["error"]
+
+
+def test_names_survive_a_windows_pipe(task, tmp_path):
+    command = [sys.executable, "-m", "challenge", "grade", hand_in(tmp_path / "Ирина.csv", 2)]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output([*command, "--challenge", task.folder], env=environment).decode()
+    assert "Ирина.csv" in printed and "??" not in printed
 
 
 def test_files_of_the_same_name_are_both_graded(glitchlab, task, tmp_path):
