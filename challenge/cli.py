@@ -25,8 +25,6 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
-    # XGBoost's waiting threads spin. Too long stalls it on a busy machine, and not at all slows an idle one.
-    os.environ.setdefault("GOMP_SPINCOUNT", "300")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a Windows pipe would lose most names
     parser = argparse.ArgumentParser(prog="glitchlab", description="Machine learning on physics instruments.")
