@@ -40,6 +40,13 @@ def marked(table: Any, origin: Any) -> Any:
     return table
 
 
+def by_row(table: Any, values: Any, name: Any) -> Any:
+    """A Series with a value for each row of `table`, and with its origin."""
+    import pandas as pd
+
+    return marked(pd.Series(values, table.index, name=name), table)
+
+
 def _banner(reason: str) -> None:
     title = "Using SIMULATED data"
     ipython = sys.modules.get("IPython")

@@ -101,3 +101,9 @@ def test_importing_an_instrument_leaves_the_slow_libraries_alone(name):
     code = f"import sys, challenge.{name}; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"matplotlib", "tensorflow", "xgboost", "pandas" * (name == "hawc")} & set(imported)
+
+
+def test_the_monitor_challenge_is_never_taken_for_real():
+    for data, words in [("real", "only simulated"), ("Real", "Use one of")]:
+        with pytest.raises(Refusal, match=words):
+            lhc.load(data)

@@ -17,13 +17,13 @@ from challenge.dst.hours import (
     Lags,
     Timeline,
     as_table,
-    by_hour,
     known_r2,
     lag_list,
     target_for,
     term,
     values_of,
 )
+from challenge.origin import by_row
 from grader.errors import Refusal, counted, listing, shown
 
 
@@ -143,7 +143,7 @@ class LinearFilter(RegressorMixin, BaseEstimator):
             return self.run(X)
         table = as_table(X)
         values = self.coef_ @ self.design(table, target_for(table, y)) + self.intercept_
-        return by_hour(table, values, self.output_)
+        return by_row(table, values, self.output_)
 
     def run(self, X: Any, start: float | None = None) -> pd.Series:
         """Free running: the filter is fed its own output. `start` precedes the first complete hour.
@@ -164,7 +164,7 @@ class LinearFilter(RegressorMixin, BaseEstimator):
             first, drive[gaps] = gaps.argmin(), self.mean_drive_
             drive[first:] = lfilter([1.0], denominator, drive[first:], zi=state)[0]
             drive[gaps] = np.nan
-        return by_hour(table, drive[grid.places], self.output_)
+        return by_row(table, drive[grid.places], self.output_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the one-step predictions, on the complete hours."""

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
-from challenge.dst.hours import as_table, by_hour, hours_of, target_for, times_of, values_of
+from challenge.dst.hours import as_table, hours_of, target_for, times_of, values_of
+from challenge.origin import by_row
 from grader.errors import Refusal
 
 SAN_JUAN = 293.85
@@ -40,4 +41,4 @@ def delta_h(h: pd.Series, dst: pd.Series) -> pd.Series:
         raise Refusal(f"No month has {QUIET_DAYS} whole days of both H and Dst, which its quiet level needs.")
     quiet = np.isin(day, daily.index.get_level_values(1)[chosen])
     baseline = level.where(quiet).groupby([month, hours % 24]).transform("mean")
-    return by_hour(h, (field - baseline).to_numpy(), "delta_h")
+    return by_row(h, (field - baseline).to_numpy(), "delta_h")

@@ -111,11 +111,6 @@ def target_for(table: pd.DataFrame, y: Any) -> np.ndarray:
     return _finite(y if isinstance(y, pd.Series) else pd.Series(y, name="y"))
 
 
-def by_hour(table: pd.DataFrame | pd.Series, values: np.ndarray, name: Any) -> pd.Series:
-    """A value for each row of `table`, with its origin."""
-    return marked(pd.Series(values, table.index, name=name), table)
-
-
 def known_r2(target: np.ndarray, predicted: pd.Series, weights: Any = None) -> float:
     """R² on the rows that have both."""
     known = ~np.isnan(predicted.to_numpy() + target)

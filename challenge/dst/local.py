@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from challenge import checks
 from challenge.dst.filters import LinearFilter
-from challenge.dst.hours import as_table, by_hour, hours_of, target_for, values_of
+from challenge.dst.hours import as_table, hours_of, target_for, values_of
+from challenge.origin import by_row
 from grader.errors import Refusal, shown
 
 ROWS_PER_TERM = 10
@@ -23,7 +24,7 @@ class _Localised(BaseEstimator):
             raise Refusal("A localised filter with an AR part predicts one step: call `predict(X, y)`.")
         design = self.filter_.design(table, None if y is None else target_for(table, y))
         values = (weights[:, :-1] * design.T).sum(axis=1) + weights[:, -1]
-        return by_hour(table, values, self.filter_.output_)
+        return by_row(table, values, self.filter_.output_)
 
 
 class BinnedFilter(_Localised):

@@ -14,8 +14,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from challenge import checks
 from challenge.dst import training
-from challenge.dst.hours import as_table, by_hour, known_r2, target_for, values_of
-from challenge.origin import marked
+from challenge.dst.hours import as_table, known_r2, target_for, values_of
+from challenge.origin import by_row, marked
 from grader.errors import Refusal, listing
 
 SAMPLES_PER_WEIGHT = 10
@@ -102,7 +102,7 @@ class Network(RegressorMixin, BaseEstimator):
                     f"Found {table.shape[1]} columns, but the inputs are {listing(self.inputs_, 9)}."
                 )
             table = table.set_axis(self.inputs_, axis=1)
-        return by_hour(table, self.evaluate(values_of(table, self.inputs_)), self.output_)
+        return by_row(table, self.evaluate(values_of(table, self.inputs_)), self.output_)
 
     def evaluate(self, values: np.ndarray) -> np.ndarray:
         """`predict` on a bare array of shape (rows, inputs), with no checks."""
@@ -159,7 +159,8 @@ class Network(RegressorMixin, BaseEstimator):
             if not isinstance(count := getattr(self, name), Integral) or count < 1:
                 raise Refusal(f"{name} must be a whole number, 1 or more, not {count!r}.")
         for name in ["held_out", "momentum"]:
-            checks.number(getattr(self, name), name, 0, 0.999)
+            if not 0 <= (share := getattr(self, name)) < 1:
+                raise Refusal(f"{name} must be from 0 to below 1, not {share}.")
         for name in ["learning_rate", "floor"]:
             checks.positive(getattr(self, name), name)
 

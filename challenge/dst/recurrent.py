@@ -9,8 +9,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from challenge import checks
 from challenge.classroom import quiet_tensorflow
-from challenge.dst.hours import MAX_LAG, Timeline, as_table, by_hour, known_r2, lagged, target_for, values_of
+from challenge.dst.hours import MAX_LAG, Timeline, as_table, known_r2, lagged, target_for, values_of
 from challenge.dst.network import Network
+from challenge.origin import by_row
 from grader.errors import Refusal, shown
 
 
@@ -51,7 +52,7 @@ class OutputRecurrent(RegressorMixin, BaseEstimator):
         before = usual[0] if start is None else checks.number(start, "start")
         output[first:] = network.feed_back(inputs[first:], before)
         output[gaps] = np.nan
-        return by_hour(table, output[grid.places], self.output_)
+        return by_row(table, output[grid.places], self.output_)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² of the one-step predictions, on the complete hours."""

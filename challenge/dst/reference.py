@@ -13,9 +13,10 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from challenge.dst.hours import as_table, by_hour, known_r2, target_for, values_of
+from challenge.dst.hours import as_table, known_r2, target_for, values_of
 from challenge.dst.reference_features import RELAX, SHAPE, Wind, average, earlier, last_known
 from challenge.estimators import fit_briefly
+from challenge.origin import by_row
 from grader.errors import Refusal
 
 MIN_HOURS = 500
@@ -98,7 +99,7 @@ class FromWind(_Stages):
         check_is_fitted(self, "trees_")
         hours = Wind.of(as_table(wind), self.typical_)
         linear, bent = (each[hours.grid.places] for each in self._features(hours))
-        return by_hour(wind, self._apply_stages(linear, bent), "dst")
+        return by_row(wind, self._apply_stages(linear, bent), "dst")
 
     def _features(self, hours: Wind) -> list[np.ndarray]:
         return [np.array(each).T for each in hours.features(*hours.ring(self.shape_, self.usual_drive_))]
@@ -121,7 +122,7 @@ class HourAhead(_Stages):
         hours = Wind.of(as_table(wind), self.typical_)
         target, places = hours.grid.spread(target_for(wind, dst)), hours.grid.places
         linear, bent = (each[places] for each in self._past(hours, target))
-        return by_hour(wind, target[places - 1] + self._apply_stages(linear, bent), "dst")
+        return by_row(wind, target[places - 1] + self._apply_stages(linear, bent), "dst")
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R² on the hours that have a forecast."""

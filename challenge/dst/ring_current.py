@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from challenge.dst.hours import Timeline, by_hour, values_of
+from challenge.dst.hours import Timeline, values_of
+from challenge.origin import by_row
 
 QUIET_PRESSURE = 2.0
 """nPa, assumed until the first measurement."""
@@ -27,14 +28,14 @@ def obrien_ring(vbs: np.ndarray) -> np.ndarray:
 def obrien(wind: pd.DataFrame) -> pd.Series:
     """Dst in nT from `vbs` and `pressure`, by O'Brien and McPherron 2000 (JGR 105, 7707)."""
     places, vbs, pressure = _drivers(wind)
-    return by_hour(wind, (obrien_ring(vbs) + 7.26 * np.sqrt(pressure) - 11)[places], "dst")
+    return by_row(wind, (obrien_ring(vbs) + 7.26 * np.sqrt(pressure) - 11)[places], "dst")
 
 
 def burton(wind: pd.DataFrame) -> pd.Series:
     """Dst in nT from `vbs` and `pressure`, by Burton, McPherron and Russell 1975 (JGR 80, 4204)."""
     places, vbs, pressure = _drivers(wind)
     ring = integrate(-5.4 * np.maximum(vbs - 0.5, 0), 7.7)
-    return by_hour(wind, (ring + 15.8 * np.sqrt(pressure) - 20)[places], "dst")
+    return by_row(wind, (ring + 15.8 * np.sqrt(pressure) - 20)[places], "dst")
 
 
 def _drivers(wind: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
-from challenge.lhc.inputs import by_bpm, oscillations, positions
-from challenge.origin import marked
+from challenge.lhc.inputs import oscillations, positions
+from challenge.origin import by_row, marked
 from grader.errors import Refusal
 
 FLAT = 1e-5
@@ -32,7 +32,7 @@ def cuts(turns: pd.DataFrame, known_bad: Iterable[str] = ()) -> pd.Series:
         "exact zeros": (values == 0).any(axis=1),
         "spikes": np.maximum(high, -low) > SPIKE,
     }
-    return by_bpm(turns, np.select(list(failed.values()), list(failed), ""), "reason")
+    return by_row(turns, np.select(list(failed.values()), list(failed), ""), "reason")
 
 
 def svd_peaks(turns: pd.DataFrame, modes: int = MODES) -> pd.Series:
@@ -42,7 +42,7 @@ def svd_peaks(turns: pd.DataFrame, modes: int = MODES) -> pd.Series:
     centred, modes = oscillations(positions(turns)), checks.whole(modes, "modes")
     vectors, strengths, _ = randomized_svd(centred, min(modes, *centred.shape), n_iter=4, random_state=0)
     present = strengths > 1e-5 * strengths[0]
-    return by_bpm(turns, np.abs(vectors[:, present]).max(axis=1, initial=0), "svd_peak")
+    return by_row(turns, np.abs(vectors[:, present]).max(axis=1, initial=0), "svd_peak")
 
 
 def fourier_noise(turns: pd.DataFrame, windows: Iterable[tuple[float, float]] = WINDOWS) -> pd.Series:
@@ -55,7 +55,7 @@ def fourier_noise(turns: pd.DataFrame, windows: Iterable[tuple[float, float]] = 
     if not np.any(inside):
         raise Refusal("The windows hold no frequency. Give (low, high) pairs between 0 and 0.5.")
     power = np.abs(rfft(centred * taper)[:, inside]) ** 2
-    return by_bpm(turns, np.sqrt(power.mean(axis=1) / (taper**2).sum()), "noise")
+    return by_row(turns, np.sqrt(power.mean(axis=1) / (taper**2).sum()), "noise")
 
 
 def classical_cleaning(turns: pd.DataFrame, known_bad: Iterable[str] = ()) -> pd.DataFrame:

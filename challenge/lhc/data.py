@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from challenge import classroom, registry
+from challenge import checks, classroom, registry
 from challenge.builtin import open_challenge
 from challenge.lhc.acquisition import Acquisition
 from challenge.lhc.files import read_acquisition
@@ -27,5 +27,6 @@ def load(data: Choice = "simulated") -> Challenge:
     """The challenge `bpm-faults`, with `.train`, `.test` and `.grade()`. It is always simulated."""
     if data == "real":
         raise Refusal("No one knows the true faults of a real acquisition, so bpm-faults is only simulated.")
+    checks.one_of(data, "data", ["simulated", "auto"])
     classroom.mark_figures("simulated")
     return open_challenge("bpm-faults")

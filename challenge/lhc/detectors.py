@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
-from challenge.lhc.inputs import MIN_BPMS, by_bpm, oscillations, positions
+from challenge.lhc.inputs import MIN_BPMS, oscillations, positions
 from challenge.lhc.optics import FEATURES
+from challenge.origin import by_row
 from grader.errors import Refusal, counted
 
 SMALLEST_RANGE = {"tune": 0.01, "amplitude": 0.5, "phase_beating": 0.25}
@@ -41,7 +42,7 @@ def _by_region(table: pd.DataFrame, fewest: int, flag: Callable[[np.ndarray], np
                 f"{fewest} in a region. Give it the whole ring."
             )
         flags[rows] = flag(points[rows])
-    return by_bpm(table, flags, "faulty")
+    return by_row(table, flags, "faulty")
 
 
 def kmeans_faults(table: pd.DataFrame, clusters: int = 3, seed: int = 0) -> pd.Series:
@@ -97,7 +98,7 @@ def deep_autoencoder_faults(turns: pd.DataFrame, limit: float = 2.0, seed: int =
     shapes = centred[~flags] / sizes[~flags, None]
     errors = sizes[~flags] * np.linalg.norm(_unexplained(shapes, (32, 4, 32), 0.003, seed), axis=1)
     flags[~flags] = errors > limit * np.median(errors)
-    return by_bpm(turns, flags, "faulty")
+    return by_row(turns, flags, "faulty")
 
 
 def _unexplained(rows: np.ndarray, layers: tuple[int, ...], rate: float, seed: int) -> np.ndarray:

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
-from challenge.origin import marked
 from grader.errors import Refusal, counted, listing
 
 PLANES = ("x", "y")
@@ -26,11 +25,6 @@ def positions(turns: pd.DataFrame) -> np.ndarray:
         )
     checks.unique(turns.index, "The index of turns")
     return checks.floats(turns, "turns")
-
-
-def by_bpm(table: pd.DataFrame, values: np.ndarray, name: str) -> pd.Series:
-    """A value for each row of `table`, with its origin."""
-    return marked(pd.Series(values, table.index, name=name), table)
 
 
 def oscillations(values: np.ndarray) -> np.ndarray:
