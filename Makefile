@@ -30,7 +30,7 @@ lint: $(READY)
 	$(BIN)/mypy
 
 notebooks: $(READY)
-	$(BIN)/python -m challenge.lessons
+	$(BIN)/python -m challenge.course.lessons
 
 lessons: $(READY)
 	$(BIN)/pytest --numprocesses 2 -m lesson --durations 0

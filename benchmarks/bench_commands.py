@@ -16,7 +16,7 @@ from timing import GLITCHLAB, process_seconds, report, seconds
 
 from challenge import paths
 from grader import Challenge
-from grader.own_table import challenge_from_table
+from grader.authoring.own_table import challenge_from_table
 
 SPLIT = """
 import sys, pandas as pd

@@ -7,9 +7,10 @@ from sklearn.metrics import confusion_matrix
 from sklearn.model_selection import KFold, cross_val_predict
 
 from challenge import glitches
-from grader import Spec, classification, regression
-from grader.answers import AnswerKey
-from grader.confusion import averaged
+from grader import Spec
+from grader.scoring import classification, regression
+from grader.scoring.answers import AnswerKey
+from grader.scoring.confusion import averaged
 
 TRIALS = 1000
 random = np.random.default_rng(1)

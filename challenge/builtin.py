@@ -11,7 +11,7 @@ from challenge.registry import Unavailable
 from grader.errors import Refusal, listing
 
 if TYPE_CHECKING:
-    from grader.folder import Challenge
+    from grader.scoring.folder import Challenge
 
 
 class Builtin(NamedTuple):
@@ -32,7 +32,7 @@ BUILTIN = {
 
 def open_challenge(name_or_folder: str | Path = "glitches") -> Challenge:
     """A built-in challenge by name, or any challenge folder by path. Never falls back to a stand-in."""
-    from grader.folder import Challenge
+    from grader.scoring.folder import Challenge
 
     name = str(name_or_folder)
     if isinstance(name_or_folder, Path) or name not in BUILTIN:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.folder import Challenge
+from grader.scoring.folder import Challenge
 
 NAMES = ["random-forest", "xgboost", "mlp", "reference"]
 _INSTRUMENTS = ["glitches", "lhc", "dst"]

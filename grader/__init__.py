@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 from grader.errors import Refusal
 
 if TYPE_CHECKING:
+    from grader.authoring.writing import write_challenge
     from grader.event.client import submit
-    from grader.folder import Challenge, write_challenge
-    from grader.ranking import Comparison, Ranking, compare
-    from grader.report import Report
-    from grader.spec import Spec
+    from grader.scoring.folder import Challenge
+    from grader.scoring.ranking import Comparison, Ranking, compare
+    from grader.scoring.report import Report
+    from grader.scoring.spec import Spec
 
 __all__ = [
     "Challenge",
@@ -29,13 +30,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Challenge": "folder",
-    "write_challenge": "folder",
-    "Comparison": "ranking",
-    "Ranking": "ranking",
-    "compare": "ranking",
-    "Report": "report",
-    "Spec": "spec",
+    "Challenge": "scoring.folder",
+    "write_challenge": "authoring.writing",
+    "Comparison": "scoring.ranking",
+    "Ranking": "scoring.ranking",
+    "compare": "scoring.ranking",
+    "Report": "scoring.report",
+    "Spec": "scoring.spec",
     "submit": "event.client",
 }
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grader.display import Origin
+from grader.display.blocks import Origin
 
 if TYPE_CHECKING:  # matplotlib is slow to import, so only the first figure does
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from grader.confusion import Confusion
+    from grader.scoring.confusion import Confusion
 
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 """Okabe and Ito's, which colour-blind readers can tell apart."""

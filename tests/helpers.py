@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from grader import Spec, write_challenge
-from grader.answers import AnswerKey
-from grader.exercises import Exercise
+from grader.exercises.checks import Exercise
+from grader.scoring.answers import AnswerKey
 
 
 def make_spec(classes=(), **keys):

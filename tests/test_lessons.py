@@ -9,9 +9,9 @@ from nbclient import NotebookClient
 
 import challenge
 from challenge import paths
-from challenge.lessons import sources, student_notebook
-from grader.exercises import Exercise
-from grader.notebooks import build_notebook, outcomes, solutions
+from challenge.course.lessons import sources, student_notebook
+from grader.exercises.checks import Exercise
+from grader.exercises.notebooks import build_notebook, outcomes, solutions
 
 each_lesson = pytest.mark.parametrize("name", sources())
 

@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from challenge import paths, registry
-from grader.display import Grid, as_text
+from grader.display.blocks import Grid, as_text
 from grader.errors import Refusal, counted
 
 

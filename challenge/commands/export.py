@@ -39,8 +39,8 @@ def run(args: Namespace) -> int:
         export_codabench(event, path)
     elif args.to == "gradebook":
         from grader.event.board import Board
-        from grader.exports.gradebook import event_gradebook
-        from grader.spreadsheet import save
+        from grader.event.gradebook import event_gradebook
+        from grader.gradebook.spreadsheet import save
 
         if event.needs_rescoring:
             raise Refusal(

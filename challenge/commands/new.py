@@ -8,7 +8,7 @@ from pathlib import Path
 from challenge.builtin import BUILTIN
 from grader import Challenge, Refusal
 from grader.event.rules import Rules, update_rules
-from grader.spec import METRICS
+from grader.scoring.spec import METRICS
 
 _FOR_TABLES = ["target", "id", "time", "drop", "kind", "metric", "test_size", "title", "simulated"]
 
@@ -57,7 +57,7 @@ def run(args: Namespace) -> int:
     if not 0 <= seed.get("seed", 0) < 2**32:
         raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
     if args.table:
-        from grader.own_table import challenge_from_table
+        from grader.authoring.own_table import challenge_from_table
 
         if not args.target:
             raise Refusal("Name the column to predict with --target.")

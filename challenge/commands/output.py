@@ -8,8 +8,8 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader import spreadsheet
 from grader.errors import Refusal
+from grader.gradebook import spreadsheet
 
 if TYPE_CHECKING:
     from grader import Ranking, Report

@@ -15,15 +15,15 @@ from pathlib import Path
 from challenge import models, paths
 from challenge.builtin import open_challenge
 from challenge.commands import output
+from challenge.course.rerun import run_notebook
 from challenge.registry import Unavailable
-from challenge.rerun import run_notebook
 from grader import Challenge, Refusal, Report
 from grader.errors import counted, listing
 from grader.handins.collect import files_in
 from grader.handins.gradebook import Marks, Result, gradebook, student_of
 from grader.handins.model_file import run_model_file
 from grader.handins.process import Limits
-from grader.ranking import rank
+from grader.scoring.ranking import rank
 
 
 def configure(parser: ArgumentParser) -> None:

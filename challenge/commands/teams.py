@@ -8,7 +8,7 @@ from challenge.commands import output
 from grader.errors import counted
 from grader.event.store import Event
 from grader.event.teams import ROSTER_COLUMNS, read_roster
-from grader.tables import read_table
+from grader.reading.tables import read_table
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -12,7 +12,7 @@ from challenge.dst.ground import delta_h, local_time
 from challenge.dst.simulator import simulate_h, simulate_omni
 from challenge.origin import Choice, choose, marked
 from grader.errors import Refusal, listing
-from grader.folder import Challenge
+from grader.scoring.folder import Challenge
 
 TRAINING_YEARS = (2000, 2001, 2003)
 TEST_YEARS = (2004, 2015)

@@ -6,9 +6,10 @@ import pandas as pd
 
 from challenge.dst.data import TEST_YEARS, TRAINING_YEARS, read_years, simulate_years
 from challenge.dst.files import WIND
+from grader.authoring.writing import write_challenge
 from grader.errors import Refusal
-from grader.folder import Challenge, write_challenge
-from grader.spec import Spec
+from grader.scoring.folder import Challenge
+from grader.scoring.spec import Spec
 
 SEED = 7
 STORM = -100.0

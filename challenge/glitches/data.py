@@ -6,7 +6,7 @@ from challenge import registry
 from challenge.builtin import open_challenge
 from challenge.glitches.simulator import simulate
 from challenge.origin import Choice, choose, marked
-from grader.folder import Challenge
+from grader.scoring.folder import Challenge
 
 FEATURES = ["GPStime", "peakFreq", "snr", "centralFreq", "duration", "bandwidth"]
 """The six numeric features. The detector, `ifo`, is a seventh column that a model may use."""

@@ -7,8 +7,9 @@ import pandas as pd
 
 from challenge.glitches.data import FEATURES, read_real
 from challenge.glitches.simulator import shifted, simulate
-from grader.folder import Challenge, write_challenge
-from grader.spec import Spec
+from grader.authoring.writing import write_challenge
+from grader.scoring.folder import Challenge
+from grader.scoring.spec import Spec
 
 SEED = 7
 TEST_SIZE = 0.33

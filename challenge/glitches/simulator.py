@@ -13,7 +13,7 @@ import pandas as pd
 
 from challenge import paths
 from challenge.origin import marked
-from grader.spec import SIMULATED_ID_PREFIX
+from grader.scoring.spec import SIMULATED_ID_PREFIX
 
 PARAMETERS = paths.DATA / "glitches-sim.json"
 

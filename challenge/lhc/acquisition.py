@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from grader.display import Block, Displayable, Grid, Heading, Origin
+from grader.display.blocks import Block, Displayable, Grid, Heading, Origin
 from grader.errors import listing
 
 

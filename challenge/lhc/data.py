@@ -9,7 +9,7 @@ from challenge.lhc.files import read_acquisition
 from challenge.lhc.simulator import simulate
 from challenge.origin import Choice, choose
 from grader.errors import Refusal
-from grader.folder import Challenge
+from grader.scoring.folder import Challenge
 
 
 def load_acquisitions(data: Choice = "real") -> list[Acquisition]:

@@ -11,8 +11,9 @@ from challenge.lhc.injection import GOOD
 from challenge.lhc.inputs import PLANES
 from challenge.lhc.optics import features, in_arc
 from challenge.lhc.simulator import simulate
-from grader.folder import Challenge, write_challenge
-from grader.spec import Spec
+from grader.authoring.writing import write_challenge
+from grader.scoring.folder import Challenge
+from grader.scoring.spec import Spec
 
 SEED = 7
 TURNS = 250

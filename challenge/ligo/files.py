@@ -14,8 +14,8 @@ import pandas as pd
 from challenge import checks
 from challenge.ligo.strain import Strain
 from grader.errors import Refusal, listing, shown
-from grader.numbers import parse_numbers
-from grader.tables import MAX_BYTES, fold, read_table
+from grader.reading.numbers import parse_numbers
+from grader.reading.tables import MAX_BYTES, fold, read_table
 
 TIME_NAMES = ["time", "gps", "gps_time"]
 _GAPS = {"", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL"}

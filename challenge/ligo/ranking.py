@@ -13,7 +13,7 @@ from challenge import checks
 from challenge.ligo import plots, selection
 from challenge.ligo.names import parse_names
 from challenge.ligo.trends import values_of
-from grader.display import Block, Displayable, Grid, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Grid, Heading, Origin, Sentences
 from grader.errors import Refusal, counted
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ import nbformat
 from nbclient import NotebookClient
 
 from challenge import registry
-from challenge.lessons import exercises_of, sources
-from grader.notebooks import build_notebook
+from challenge.course.lessons import exercises_of, sources
+from grader.exercises.notebooks import build_notebook
 
 ROOT = Path(__file__).parents[2]
 OUT = ROOT / "build" / "book"

@@ -14,9 +14,9 @@ from typing import Any
 
 from grader.event.store import Event, Part
 from grader.event.teams import Team
-from grader.ranking import differences
-from grader.report import STATISTICS
-from grader.score import Score
+from grader.scoring.ranking import differences
+from grader.scoring.report import STATISTICS
+from grader.scoring.score import Score
 
 REFERENCE = "reference"
 """The baseline that suspiciously good entries are measured against."""

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import requests
 
-from grader.answers import AnswerKey
 from grader.errors import Refusal, shown
 from grader.event.receipt import Receipt
-from grader.spec import Spec
-from grader.submission import read_submission
-from grader.tables import parse_table
+from grader.reading.tables import parse_table
+from grader.scoring.answers import AnswerKey
+from grader.scoring.spec import Spec
+from grader.scoring.submission import read_submission
 
 
 def _ask(method: str, url: str, **options: Any) -> requests.Response:

@@ -7,13 +7,13 @@ from typing import Any
 from flask import Blueprint, redirect, render_template, request, send_file, session, url_for
 
 from grader.errors import Refusal
+from grader.event.gradebook import event_gradebook
 from grader.event.receipt import history
 from grader.event.rules import Rules, update_rules
 from grader.event.site import found, site, uploaded_file
 from grader.event.teams import ROSTER_COLUMNS, read_roster, split_members, token_hash
-from grader.exports.gradebook import event_gradebook
-from grader.spreadsheet import as_csv
-from grader.tables import parse_table
+from grader.gradebook.spreadsheet import as_csv
+from grader.reading.tables import parse_table
 
 organiser = Blueprint("organiser", __name__, url_prefix="/organiser")
 

@@ -6,11 +6,11 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from grader.display import Block, Displayable, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Heading, Origin, Sentences
 from grader.errors import counted
-from grader.report import Report, describe
-from grader.score import Score
-from grader.spec import Spec
+from grader.scoring.report import Report, describe
+from grader.scoring.score import Score
+from grader.scoring.spec import Spec
 
 if TYPE_CHECKING:
     from grader.event.store import Event

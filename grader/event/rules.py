@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from grader.errors import Refusal, shown
-from grader.spec import Spec
+from grader.scoring.spec import Spec
 
 _EXAMPLE = 'Write it with a named time zone, like "2027-02-10 17:30 Europe/Lisbon" or "2027-02-10 17:30 UTC".'
 

@@ -16,12 +16,12 @@ from grader.errors import Refusal, shown
 from grader.event.database import Database
 from grader.event.rules import Rules
 from grader.event.teams import Team, Teams
-from grader.folder import Challenge
-from grader.report import Report, score_predictions
-from grader.score import significant
-from grader.spec import LOWER_IS_BETTER
-from grader.submission import read_submission
-from grader.tables import MAX_BYTES, parse_table
+from grader.reading.tables import MAX_BYTES, parse_table
+from grader.scoring.folder import Challenge
+from grader.scoring.report import Report, score_predictions
+from grader.scoring.score import significant
+from grader.scoring.spec import LOWER_IS_BETTER
+from grader.scoring.submission import read_submission
 
 Part = Literal["public", "private", "whole"]
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from grader.errors import Refusal, listing, shown
 from grader.event.database import Database
-from grader.tables import Table, fold
+from grader.reading.tables import Table, fold
 
 ROSTER_COLUMNS = ["team", "members"]
 MAX_NAME = 60

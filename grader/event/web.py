@@ -9,14 +9,14 @@ from flask import Flask, Response, abort, render_template, request, session
 from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from grader.display import Origin
+from grader.display.blocks import Origin
 from grader.errors import Refusal
 from grader.event.api import api
 from grader.event.organiser import organiser
 from grader.event.pages import pages
 from grader.event.site import Site
 from grader.event.store import Closed, Event, OverQuota
-from grader.score import Score
+from grader.scoring.score import Score
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
@@ -54,7 +54,7 @@ def create_app(event: Event) -> Flask:
         MAX_CONTENT_LENGTH=event.upload_limit + 10_000,
     )
     app.json.sort_keys = False  # type: ignore[attr-defined]
-    app.jinja_loader = ChoiceLoader([PackageLoader("grader.event"), PackageLoader("grader")])
+    app.jinja_loader = ChoiceLoader([PackageLoader("grader.event"), PackageLoader("grader.display")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals.update(spec=event.spec, origin=Origin(event.spec.data), csrf=_csrf_token)
     app.jinja_env.filters["score"] = Score.from_dict

@@ -1,1 +1,1 @@
-"""Writes an event in the formats of other platforms, and as a gradebook."""
+"""Writes an event in the formats of Kaggle and Codabench."""

@@ -9,10 +9,10 @@ from typing import Any
 
 import yaml
 
-from grader.display import Origin
+from grader.display.blocks import Origin
 from grader.errors import Refusal
 from grader.event.store import Event
-from grader.spec import LOWER_IS_BETTER
+from grader.scoring.spec import LOWER_IS_BETTER
 
 DAYS_WITHOUT_DEADLINE = 30
 _TERMS = (

@@ -9,7 +9,7 @@ import pandas as pd
 from grader.errors import Refusal
 from grader.event.store import Event
 from grader.exports.scorer import plain
-from grader.spec import LOWER_IS_BETTER
+from grader.scoring.spec import LOWER_IS_BETTER
 
 _METRIC = '''
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from grader.display import Block, Displayable, Grid, Heading, Origin, Sentences
-from grader.exercises import Outcome
-from grader.report import Report
-from grader.score import significant
-from grader.spec import Spec
+from grader.display.blocks import Block, Displayable, Grid, Heading, Origin, Sentences
+from grader.exercises.checks import Outcome
+from grader.scoring.report import Report
+from grader.scoring.score import significant
+from grader.scoring.spec import Spec
 
 
 @dataclass(frozen=True, repr=False)

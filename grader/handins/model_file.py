@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from grader.errors import Refusal, listing, shown
-from grader.folder import Challenge
 from grader.handins.process import Limits, hand_back, run_job
-from grader.report import Report
+from grader.scoring.folder import Challenge
+from grader.scoring.report import Report
 
 
 def run_model_file(path: Path, task: Challenge, limits: Limits, **variables: str) -> Report:

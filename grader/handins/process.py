@@ -18,7 +18,7 @@ from typing import Any
 
 import psutil
 
-from grader.tables import MAX_BYTES
+from grader.reading.tables import MAX_BYTES
 
 RESULT = "glitchlab-result.json"
 _MARK = "GLITCHLAB_JOB"

@@ -5,11 +5,12 @@ import sqlite3
 
 import pytest
 
-from grader import Refusal, tables
+from grader import Refusal
 from grader.event import database, site
 from grader.event.rules import update_rules
 from grader.event.store import DATABASE, Event
 from grader.event.teams import ROSTER_COLUMNS, read_roster
+from grader.reading import tables
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn import metrics
 
 from grader import Refusal, compare
-from grader.report import score_predictions
+from grader.scoring.report import score_predictions
 from tests.helpers import make_key
 
 # Few rows and eight classes, so that absent and never-predicted classes are the rule.

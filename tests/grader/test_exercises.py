@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from grader.exercises import OUTCOME_TYPE, Exercise, close, expect, require
-from grader.notebooks import build_notebook, solutions
+from grader.exercises.checks import OUTCOME_TYPE, Exercise, close, expect, require
+from grader.exercises.notebooks import build_notebook, solutions
 
 SOURCE = """# %%
 def double(x):

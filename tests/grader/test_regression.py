@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy import signal, stats
 from sklearn import metrics
 
-from grader import compare, regression
-from grader.report import score_predictions
+from grader import compare
+from grader.scoring import regression
+from grader.scoring.report import score_predictions
 from tests.helpers import make_key
 
 

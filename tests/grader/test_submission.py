@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader import Refusal, tables
-from grader.submission import read_submission
+from grader import Refusal
+from grader.reading import tables
+from grader.scoring.submission import read_submission
 from tests.helpers import make_challenge
 
 ANSWERS = {"007": "Koi_Fish", "NA": "None", "aB": "NA", "Ab": "Éclair", "12": "Koi_Fish"}

@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from challenge import open_challenge, paths
-from challenge.lessons import sources
-from grader.exercises import OUTCOME_TYPE
-from grader.notebooks import build_notebook
+from challenge.course.lessons import sources
+from grader.exercises.checks import OUTCOME_TYPE
+from grader.exercises.notebooks import build_notebook
 from tests.helpers import make_challenge
 
 MODEL = """

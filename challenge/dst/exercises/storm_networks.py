@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(hint="Build `J.T @ J + damping * np.eye(weights)`, and give it to `np.linalg.solve`.")

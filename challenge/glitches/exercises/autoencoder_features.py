@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(hint="Subtract, square, and then average over the features, which are along `axis=1`.")

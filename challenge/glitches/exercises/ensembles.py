@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(hint="All three are right with probability p**3. In how many ways can exactly one be wrong?")

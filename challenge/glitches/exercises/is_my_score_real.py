@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(hint="Set `margin` equal to 1.96 times the standard error, and solve for n.")

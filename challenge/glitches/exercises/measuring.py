@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 _PETS = np.array([[5, 3, 0], [2, 3, 1], [0, 2, 11]])
 _PAIR = np.array([[8, 2], [4, 1]])

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.lessons import exercise
+from challenge.course.lessons import exercise
 from grader.errors import nearest
-from grader.exercises import close, require
+from grader.exercises.checks import close, require
 
 
 @exercise(hint='`train["snr"]` is one column. It has the methods `.min()`, `.mean()` and `.max()`.')

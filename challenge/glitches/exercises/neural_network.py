@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from challenge.lessons import exercise
-from grader.exercises import Wrong, close, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import Wrong, close, require
 
 
 @exercise(hint="`@` is the matrix product. For the softmax, divide by `.sum(axis=1, keepdims=True)`.")

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(hint="Set the derivative with respect to w to zero. Sum each array before you divide.")

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from challenge import checks
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.regions import Region
-from grader.display import Block, Displayable, Grid, Heading, Origin
+from grader.display.blocks import Block, Displayable, Grid, Heading, Origin
 from grader.errors import Refusal, counted, listing
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from challenge import checks
 from challenge.hawc.binned.maps import bin_rows
 from challenge.hawc.model.parameters import Component, Parameter
-from grader.display import Origin
+from grader.display.blocks import Origin
 from grader.errors import Refusal, listing
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+from challenge.course.lessons import exercise
 from challenge.hawc.likelihood import poisson
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from grader.exercises.checks import close, expect, require
 
 
 def _pixels() -> np.ndarray:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from challenge import hawc
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(hint="The derivative is the sum of N / a - b over the pixels. Solve for a.")

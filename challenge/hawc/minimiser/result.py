@@ -18,7 +18,7 @@ from challenge.hawc.minimiser.search import FitFailed, Minimum, Search
 from challenge.hawc.model.parameters import Parameter
 from challenge.hawc.model.sources import Source
 from challenge.origin import marked
-from grader.display import Block, Displayable, Grid, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Grid, Heading, Origin, Sentences
 from grader.errors import Refusal, listing, shown
 
 if TYPE_CHECKING:

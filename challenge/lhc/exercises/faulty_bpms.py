@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.lessons import exercise
-from grader.exercises import close, expect, require
+from challenge.course.lessons import exercise
+from grader.exercises.checks import close, expect, require
 
 
 @exercise(hint="Subtract the mean, take `np.abs(np.fft.rfft(...))`, and divide its `argmax()` by the length.")

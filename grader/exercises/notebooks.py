@@ -9,7 +9,7 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
-from grader.exercises import OUTCOME_TYPE, Outcome
+from grader.exercises.checks import OUTCOME_TYPE, Outcome
 
 _SOLUTION = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)^ *# END SOLUTION$", re.MULTILINE | re.DOTALL)
 _CHECK = re.compile(r"^exercises\.(\w+)\.check\(", re.MULTILINE)

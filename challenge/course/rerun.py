@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any, cast
 
 from challenge import origin, paths
-from challenge.lessons import exercises_of, sources
+from challenge.course.lessons import exercises_of, sources
 from challenge.registry import Unavailable
 from grader.errors import Refusal, shown
-from grader.exercises import Exercise, Outcome
+from grader.exercises.checks import Exercise, Outcome
 from grader.handins.gradebook import Marks
 from grader.handins.process import Limits, hand_back, run_job
-from grader.tables import MAX_BYTES
+from grader.reading.tables import MAX_BYTES
 
 _IMPORT = re.compile(r"challenge\.\w+\.exercises import (\w+)")
 
@@ -57,7 +57,7 @@ def run_notebook(path: Path, data: str, limits: Limits) -> Marks:
 def _execute(path: Path, here: Path) -> dict[str, Any]:
     from IPython.core.interactiveshell import InteractiveShell
 
-    from grader.notebooks import solutions
+    from grader.exercises.notebooks import solutions
 
     lesson, cells = _read(path)
     state: dict[str, Any] = {"outcomes": {}, "errors": []}

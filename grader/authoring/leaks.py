@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grader.errors import Refusal
-from grader.spec import Kind
+from grader.scoring.spec import Kind
 
 _COUNTER = re.compile(r"[^\d.-]*-?(\d{1,15})")
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from grader.errors import Refusal, counted, listing, shown
-from grader.tables import Table
+from grader.reading.tables import Table
 
 LARGEST = 1e50
 """Beyond this, the sums of squares behind a score's interval would overflow."""

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from grader import classification, regression
-from grader.answers import AnswerKey
-from grader.confusion import Confusion
-from grader.display import Block, Displayable, Folded, Grid, Heading, HeatMap, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, HeatMap, Origin, Sentences
 from grader.errors import Refusal, counted, listing
-from grader.score import Score
-from grader.spec import Spec
+from grader.scoring import classification, regression
+from grader.scoring.answers import AnswerKey
+from grader.scoring.confusion import Confusion
+from grader.scoring.score import Score
+from grader.scoring.spec import Spec
 
 if TYPE_CHECKING:
     import pandas as pd

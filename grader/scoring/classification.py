@@ -11,10 +11,10 @@ the Clopper-Pearson interval, and for its paired difference McNemar's exact test
 
 import numpy as np
 
-from grader.answers import AnswerKey
-from grader.confusion import averaged
-from grader.score import RESAMPLES, TAILS, Score, fixed_random
-from grader.spec import LOWER_IS_BETTER
+from grader.scoring.answers import AnswerKey
+from grader.scoring.confusion import averaged
+from grader.scoring.score import RESAMPLES, TAILS, Score, fixed_random
+from grader.scoring.spec import LOWER_IS_BETTER
 
 _KINDS_AT_ONCE = 1000  # bounds the memory that the weights take
 

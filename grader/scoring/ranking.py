@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from grader.answers import AnswerKey
-from grader.display import Block, Displayable, Folded, Grid, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, Origin, Sentences
 from grader.errors import Refusal
-from grader.report import STATISTICS, Report
-from grader.score import Score, on_all_cores
-from grader.spec import LOWER_IS_BETTER, Spec
+from grader.scoring.answers import AnswerKey
+from grader.scoring.report import STATISTICS, Report
+from grader.scoring.score import Score, on_all_cores
+from grader.scoring.spec import LOWER_IS_BETTER, Spec
 
 Verdict = Literal["better", "worse", "tied"]
 

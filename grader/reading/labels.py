@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from grader.errors import Refusal, counted, listing, nearest, shown
-from grader.tables import Table, fold
+from grader.reading.tables import Table, fold
 
 FROM_PROBABILITIES = "Submit one class name per row: use model.predict(), not predict_proba()."
 

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from grader.answers import AnswerKey
-from grader.score import RESAMPLES, TAILS, Score, fixed_random
+from grader.scoring.answers import AnswerKey
+from grader.scoring.score import RESAMPLES, TAILS, Score, fixed_random
 
 MIN_BLOCKS = 5
 _MAX_GROUPS = 500  # more blocks than this are pooled at random, which keeps the groups independent

@@ -8,10 +8,10 @@ from itertools import compress
 import numpy as np
 
 from grader.errors import Refusal, counted, listing, shown
-from grader.labels import parse_labels
-from grader.numbers import parse_numbers
-from grader.spec import Spec
-from grader.tables import Table
+from grader.reading.labels import parse_labels
+from grader.reading.numbers import parse_numbers
+from grader.reading.tables import Table
+from grader.scoring.spec import Spec
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The course's lessons: their sources, their exercises, and the student notebooks made from them.
 
-`python -m challenge.lessons [NAME...]` writes notebooks/*.ipynb from notebooks/source/*.py.
+`python -m challenge.course.lessons [NAME...]` writes notebooks/*.ipynb from notebooks/source/*.py.
 """
 
 import sys
@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from challenge import paths
-from grader.exercises import Exercise
+from grader.exercises.checks import Exercise
 
 
 def sources() -> dict[str, Path]:
@@ -22,7 +22,7 @@ def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
 
     def decorate(judge: Callable[..., str]) -> Exercise:
         def solution() -> str:
-            from grader.notebooks import solutions
+            from grader.exercises.notebooks import solutions
 
             return solutions(sources()[judge.__module__.rpartition(".")[2]])[judge.__name__]
 
@@ -33,8 +33,8 @@ def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
 
 def exercises_of(lesson: str) -> dict[str, Exercise]:
     """A lesson's exercises by name, from whichever instrument holds them."""
-    tracks = [path.parts[-3] for path in Path(__file__).parent.glob(f"*/exercises/{lesson}.py")]
-    modules = [import_module(f"challenge.{track}.exercises.{lesson}") for track in tracks]
+    instruments = [path.parts[-3] for path in Path(__file__).parents[1].glob(f"*/exercises/{lesson}.py")]
+    modules = [import_module(f"challenge.{name}.exercises.{lesson}") for name in instruments]
     return {
         name: each for module in modules for name, each in vars(module).items() if isinstance(each, Exercise)
     }
@@ -44,7 +44,7 @@ def student_notebook(source: Path) -> str:
     """The text of the .ipynb file."""
     import nbformat
 
-    from grader.notebooks import build_notebook
+    from grader.exercises.notebooks import build_notebook
 
     return nbformat.writes(build_notebook(source)) + "\n"
 

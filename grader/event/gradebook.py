@@ -3,7 +3,7 @@
 from typing import Any
 
 from grader.event.board import Board
-from grader.score import significant
+from grader.scoring.score import significant
 
 
 def event_gradebook(board: Board) -> list[list[Any]]:

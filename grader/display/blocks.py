@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from jinja2 import Environment
     from rich.console import RenderableType
 
-    from grader.confusion import Confusion
+    from grader.scoring.confusion import Confusion
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,9 @@ class Displayable(ABC):
 def _templates() -> Environment:
     from jinja2 import Environment, PackageLoader
 
-    return Environment(loader=PackageLoader("grader"), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    return Environment(
+        loader=PackageLoader("grader.display"), autoescape=True, trim_blocks=True, lstrip_blocks=True
+    )
 
 
 def as_text(blocks: list[Block]) -> str:

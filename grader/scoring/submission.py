@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from grader.answers import AnswerKey, parse_targets
 from grader.errors import Refusal, counted, listing, shown
-from grader.labels import FROM_PROBABILITIES
-from grader.spec import SIMULATED_ID_PREFIX
-from grader.tables import Table, fold, read_table
+from grader.reading.labels import FROM_PROBABILITIES
+from grader.reading.tables import Table, fold, read_table
+from grader.scoring.answers import AnswerKey, parse_targets
+from grader.scoring.spec import SIMULATED_ID_PREFIX
 
 
 def read_submission(submission: Any, key: AnswerKey) -> np.ndarray:
@@ -22,7 +22,7 @@ def read_submission(submission: Any, key: AnswerKey) -> np.ndarray:
     elif isinstance(submission, Table):
         table = submission
     else:
-        from grader.frames import as_table  # pandas is slow to import, and files do not need it
+        from grader.scoring.frames import as_table  # pandas is slow to import, and files do not need it
 
         table = as_table(submission, key)
     ids = _id_column(table, key)

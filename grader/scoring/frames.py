@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from grader.answers import AnswerKey
 from grader.errors import Refusal
-from grader.labels import FROM_PROBABILITIES
-from grader.tables import Table, cell_text, fold
+from grader.reading.labels import FROM_PROBABILITIES
+from grader.reading.tables import Table, cell_text, fold
+from grader.scoring.answers import AnswerKey
 
 NAME = "The submission"
 

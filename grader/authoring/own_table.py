@@ -11,12 +11,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from grader import leaks
+from grader.authoring import leaks
+from grader.authoring.writing import write_challenge
 from grader.errors import Refusal, counted, listing, shown
-from grader.folder import Challenge, write_challenge
-from grader.numbers import parse_numbers
-from grader.spec import MAX_CLASSES, SIMULATED_ID_PREFIX, Kind, Spec
-from grader.tables import Table, fold, read_table
+from grader.reading.numbers import parse_numbers
+from grader.reading.tables import Table, fold, read_table
+from grader.scoring.folder import Challenge
+from grader.scoring.spec import MAX_CLASSES, SIMULATED_ID_PREFIX, Kind, Spec
 
 MIN_ROWS = 10
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?"}

@@ -1,0 +1,1 @@
+"""Finds, copies and re-runs the lessons."""

@@ -1,0 +1,1 @@
+"""Makes a challenge: its split, its leak checks and its folder."""

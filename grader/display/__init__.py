@@ -1,0 +1,1 @@
+"""Shows a result as text or as HTML."""

@@ -1,0 +1,1 @@
+"""Marks per student, in the files that spreadsheets open."""

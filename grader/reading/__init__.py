@@ -1,0 +1,1 @@
+"""Turns a user's file into a table, and its cells into numbers and class names."""

@@ -1,0 +1,1 @@
+"""The challenge folder, and the scores of predictions for it."""
