@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from grader.errors import Refusal, listing, shown
+from grader.errors import Refusal, abbreviate, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,7 +20,7 @@ def numbers(values: Any, what: str, low: float = -np.inf, high: float = np.inf) 
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError):
-        raise Refusal(f"{what} must be numeric, not {shown(values)}.") from None
+        raise Refusal(f"{what} must be numeric, not {abbreviate(values)}.") from None
     if not array.size:
         raise Refusal(f"{what} is empty.")
     bad = ~(np.isfinite(array) & (array >= low) & (array <= high))
@@ -58,7 +58,7 @@ def ascending(values: Any, what: str, low: float = -np.inf) -> np.ndarray:
 
 def one_of(value: Any, what: str, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
-        raise Refusal(f"{what} is {shown(repr(value))}. Use one of {listing(map(repr, choices), 9)}.")
+        raise Refusal(f"{what} is {abbreviate(repr(value))}. Use one of {listing(map(repr, choices), 9)}.")
 
 
 def table(found: Any, what: str, columns: Iterable[Any] = (), remedy: str = "") -> None:
@@ -95,7 +95,7 @@ def unique(index: pd.Index, what: str) -> None:
 @contextmanager
 def reading(path: str | os.PathLike[str], what: str) -> Iterator[None]:
     """Around the reading of a user's file, which should be `what`. Any failure names the file."""
-    name = shown(path, 200)
+    name = abbreviate(path, 200)
     try:
         yield
     except Refusal as refusal:
@@ -107,6 +107,6 @@ def reading(path: str | os.PathLike[str], what: str) -> Iterator[None]:
             raise Refusal(f"{name} cannot be read: {os.strerror(error.errno)}.") from error
         cause = "it is not UTF-8 text" if isinstance(error, UnicodeError) else str(error).partition("\n")[0]
         raise Refusal(
-            f"{name} is damaged, or is not {what} ({shown(cause, 120)}). "
+            f"{name} is damaged, or is not {what} ({abbreviate(cause, 120)}). "
             "Give the whole file, unpacked, as it was written."
         ) from error

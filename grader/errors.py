@@ -13,7 +13,7 @@ class Refusal(ValueError):
         return [str(self)]
 
 
-def shown(value: object, width: int = 60) -> str:
+def abbreviate(value: object, width: int = 60) -> str:
     """A user's text made fit for a message: short, and without control characters."""
     text = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(value)[: width + 1])
     return text if len(text) <= width else text[:width] + "…"
@@ -21,7 +21,7 @@ def shown(value: object, width: int = 60) -> str:
 
 def listing(values: Iterable[object], most: int = 3) -> str:
     """The first few values, with an ellipsis if there are more."""
-    first = [shown(value, 140) for value in islice(values, most + 1)]
+    first = [abbreviate(value, 140) for value in islice(values, most + 1)]
     return ", ".join(first[:most]) + (", …" if len(first) > most else "")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grader.display.blocks import Origin
+from grader.display.blocks import Stamp
 
 if TYPE_CHECKING:  # matplotlib is slow to import, so only the first figure does
     from matplotlib.axes import Axes
@@ -29,7 +29,7 @@ def mark_figure(figure: Figure, data: str | None) -> None:
         old.remove()
     if data is not None:
         colour = "0.45" if data == "real" else "#b34700"
-        figure.text(0.998, 0.002, Origin(data).text, ha="right", va="bottom", size=8, color=colour, gid=_MARK)
+        figure.text(0.998, 0.002, Stamp(data).text, ha="right", va="bottom", size=8, color=colour, gid=_MARK)
         if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
             strip = 0.14 / figure.get_figheight()
             engine.set(rect=(0, strip, 1, 1 - strip))

@@ -11,7 +11,7 @@ from typing import Any, cast
 from challenge import origin, paths
 from challenge.course.lessons import exercises_of, sources
 from challenge.registry import Unavailable
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 from grader.exercises.checks import Exercise, Outcome
 from grader.handins.gradebook import Marks
 from grader.handins.process import Limits, hand_back, run_job
@@ -67,7 +67,7 @@ def _execute(path: Path, here: Path) -> dict[str, Any]:
 
         def check(*answers: Any) -> Outcome:
             outcome = original(*answers)
-            state["outcomes"][outcome.exercise] = outcome.status, shown(outcome.message, 300)
+            state["outcomes"][outcome.exercise] = outcome.status, abbreviate(outcome.message, 300)
             return outcome
 
         return check
@@ -87,14 +87,16 @@ def _execute(path: Path, here: Path) -> dict[str, Any]:
         if isinstance(error := ran.error_before_exec or ran.error_in_exec, Unavailable):
             return {"unavailable": str(error)}
         if error is not None and len(state["errors"]) < 5:
-            state["errors"].append(f"Code cell {number} raised {type(error).__name__}: {shown(error, 200)}")
+            state["errors"].append(
+                f"Code cell {number} raised {type(error).__name__}: {abbreviate(error, 200)}"
+            )
         hand_back(here, state)
     # An answer whose check was deleted, or never reached, still counts.
     for name in checks.keys() - state["outcomes"].keys():
         try:
             eval(calls[name], shell.user_ns | {"check": checks[name]})
         except Exception as error:
-            state["outcomes"][name] = "not tried", f"It was never checked ({shown(error, 200)})."
+            state["outcomes"][name] = "not tried", f"It was never checked ({abbreviate(error, 200)})."
     return state
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 
 MAX_BYTES = 250_000_000
 """OMNI2 has 2.9 MB a year, and starts in 1963."""
@@ -60,7 +60,7 @@ def _omni(lines: dict[int, str]) -> pd.DataFrame:
         columns = [0, 1, 2, *(column - 1 for column, _ in _OMNI.values())]
         year, day, hour, *values = np.loadtxt(list(lines.values()), usecols=columns, ndmin=2, comments=None).T
     except ValueError as error:
-        raise Refusal(f"It must hold only numbers, with no header: {shown(error, 120)}") from error
+        raise Refusal(f"It must hold only numbers, with no header: {abbreviate(error, 120)}") from error
     valid = (year >= 1900) & (year < 2200) & (day >= 1) & (day <= 365 + (year % 4 == 0))
     if not (valid := valid & np.isin(hour, range(24))).all():
         raise Refusal(
@@ -92,7 +92,7 @@ def _wdc(lines: dict[int, str]) -> pd.Series:
                 fields[element] += [np.nan if mean == 9999 else 100.0 * base + mean for mean in means]
         except ValueError as error:
             raise Refusal(
-                f"Line {number:,} is not a WDC hourly record: {shown(error, 120)}. "
+                f"Line {number:,} is not a WDC hourly record: {abbreviate(error, 120)}. "
                 "Use the file as the data centre serves it."
             ) from error
     if len(stations := {line[:3] for line in lines.values()}) > 1:

@@ -24,7 +24,7 @@ from challenge.dst.hours import (
     values_of,
 )
 from challenge.origin import by_row
-from grader.errors import Refusal, counted, listing, shown
+from grader.errors import Refusal, abbreviate, counted, listing
 
 
 class UnstableFilter(UserWarning):
@@ -87,7 +87,9 @@ class LinearFilter(RegressorMixin, BaseEstimator):
         self.ma_lags_ = {name: found for name, each in lags.items() if (found := lag_list(each))}
         self.output_ = "y" if getattr(y, "name", None) is None else y.name
         if 0 in self.ma_lags_.get(self.output_, []) and table[self.output_].equals(y):
-            raise Refusal(f"{shown(self.output_)} is both the target and an input. Name the inputs in `ma`.")
+            raise Refusal(
+                f"{abbreviate(self.output_)} is both the target and an input. Name the inputs in `ma`."
+            )
         inputs = [term(name, lag) for name, each in self.ma_lags_.items() for lag in each]
         self.terms_ = [*(term(self.output_, lag) for lag in self.ar_lags_), *inputs]
         if not self.terms_:

@@ -11,7 +11,7 @@ from sklearn.metrics import r2_score
 
 from challenge import checks
 from challenge.origin import marked
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 
 MAX_LAG = 1000
 
@@ -25,8 +25,9 @@ def times_of(index: pd.Index) -> pd.DatetimeIndex:
         times = pd.to_datetime(index.astype(str).str[-11:], format="%Y%m%d-%H", errors="coerce")
         if times.hasnans:
             raise Refusal(
-                f"The row {shown(index[times.isna()][0])} does not say when it is. Index the table by time, "
-                'as `read_omni` does, or by the challenge\'s ids: `table.set_index("id")`.'
+                f"The row {abbreviate(index[times.isna()][0])} does not say when it is. "
+                "Index the table by time, as `read_omni` does, "
+                'or by the challenge\'s ids: `table.set_index("id")`.'
             )
         index = times
     return (index.tz_localize("UTC") if index.tz is None else index.tz_convert("UTC")).rename("time")
@@ -94,7 +95,7 @@ def values_of(table: pd.DataFrame, names: Iterable[Any]) -> np.ndarray:
 
 def _finite(column: pd.Series) -> np.ndarray:
     if np.isinf(values := checks.floats(column, "The table")).any():
-        raise Refusal(f"{shown(column.name)} holds an infinite value. Mark a missing value as NaN.")
+        raise Refusal(f"{abbreviate(column.name)} holds an infinite value. Mark a missing value as NaN.")
     return values
 
 
@@ -123,7 +124,7 @@ def lag_list(lags: Lags, first: int = 0) -> list[int]:
     found = list(islice(found, MAX_LAG + 2)) if isinstance(found, Iterable) else [None]
     if not all(isinstance(lag, int | np.integer) and first <= lag <= MAX_LAG for lag in found):
         raise Refusal(
-            f"The lags are {shown(lags)}. Give a count, or whole hours from {first} to {MAX_LAG:,}."
+            f"The lags are {abbreviate(lags)}. Give a count, or whole hours from {first} to {MAX_LAG:,}."
         )
     return sorted({int(lag) for lag in found})
 

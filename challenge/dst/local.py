@@ -11,7 +11,7 @@ from challenge import checks
 from challenge.dst.filters import LinearFilter
 from challenge.dst.hours import as_table, hours_of, target_for, values_of
 from challenge.origin import by_row
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 
 ROWS_PER_TERM = 10
 
@@ -71,7 +71,7 @@ class BinnedFilter(_Localised):
             e.ndim == 1 and len(e) > 1 and (np.diff(e) > 0).all() for e in edges.values()
         ):
             raise Refusal(
-                f'bins is {shown(self.bins)}. Give rising edges, as in {{"local_time": range(25)}}.'
+                f'bins is {abbreviate(self.bins)}. Give rising edges, as in {{"local_time": range(25)}}.'
             )
         return [pd.IntervalIndex.from_breaks(each, closed="left", name=name) for name, each in edges.items()]
 

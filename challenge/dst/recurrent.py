@@ -12,7 +12,7 @@ from challenge.classroom import quiet_tensorflow
 from challenge.dst.hours import MAX_LAG, Timeline, as_table, known_r2, lagged, target_for, values_of
 from challenge.dst.network import Network
 from challenge.origin import by_row
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 
 
 class OutputRecurrent(RegressorMixin, BaseEstimator):
@@ -28,7 +28,7 @@ class OutputRecurrent(RegressorMixin, BaseEstimator):
         table = as_table(X)
         self.output_ = getattr(y, "name", None) or "y"
         if self.output_ in self.lags:
-            raise Refusal(f"{shown(self.output_)} is fed back already. Leave it out of `lags`.")
+            raise Refusal(f"{abbreviate(self.output_)} is fed back already. Leave it out of `lags`.")
         target = pd.Series(target_for(table, y), table.index, name=self.output_)
         self.network_ = clone(self.network).fit(self._inputs(table, target), target)
         return self

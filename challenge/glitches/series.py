@@ -15,7 +15,7 @@ from challenge.ligo.files import read_strain
 from challenge.ligo.simulator import as_strain, simulate_strain
 from challenge.ligo.strain import Strain
 from challenge.origin import marked
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 
 SAMPLE_RATE = 1024
 DURATION = 4
@@ -96,7 +96,7 @@ def read(files: str | os.PathLike[str] | Iterable[str | os.PathLike[str]]) -> Cl
         try:
             clips.append(cut(strain, middle))
         except Refusal as reason:
-            raise Refusal(f"{shown(path.name)}: {reason} Leave that file out.") from reason
+            raise Refusal(f"{abbreviate(path.name)}: {reason} Leave that file out.") from reason
         rows.append({"file": path.name, "ifo": strain.detector, "GPStime": middle})
     if not clips:
         raise Refusal("There are no .hdf5 or .h5 files to read. Check the folder's name.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from grader.display.blocks import Block, Displayable, Grid, Heading, Origin
+from grader.display.blocks import Block, Displayable, Grid, Heading, Stamp
 from grader.errors import listing
 
 
@@ -34,5 +34,5 @@ class Acquisition(Displayable):
             ["BPMs that the model lacks", listing(self.x.index.difference(self.model.index)) or "none"],
             ["True faults", "unknown" if self.faults is None else "known"],
         ]
-        origin: list[Block] = [Origin(self.data)] if self.data else []
+        origin: list[Block] = [Stamp(self.data)] if self.data else []
         return [Heading("LHC turn-by-turn data"), *origin, Grid(["BPMs", f"{len(self.x):,}"], rows)]

@@ -13,7 +13,7 @@ import pandas as pd
 
 from challenge import checks
 from challenge.ligo.strain import Strain
-from grader.errors import Refusal, listing, shown
+from grader.errors import Refusal, abbreviate, listing
 from grader.reading.numbers import parse_numbers
 from grader.reading.tables import MAX_BYTES, fold, read_table
 
@@ -63,11 +63,11 @@ def read_trends(path: str | os.PathLike[str]) -> pd.DataFrame:
     if path.suffix.lower() in (".h5", ".hdf", ".hdf5"):
         trends = _read_hdf5(path)
     elif path.is_file() and path.stat().st_size > MAX_BYTES:
-        trends = _indexed(_read_large(path), shown(path.name))
+        trends = _indexed(_read_large(path), abbreviate(path.name))
     else:
-        trends = _indexed(_read_table(path), shown(path.name))
+        trends = _indexed(_read_table(path), abbreviate(path.name))
     if trends.empty:
-        raise Refusal(f"{shown(path.name)} holds no trends. It needs times, and at least one channel.")
+        raise Refusal(f"{abbreviate(path.name)} holds no trends. It needs times, and at least one channel.")
     return trends.sort_index().rename_axis("time")
 
 
@@ -81,7 +81,9 @@ def _read_hdf5(path: Path) -> pd.DataFrame:
     with checks.reading(path, "an HDF5 file of trends"), h5py.File(path, "r") as file:
         file.visititems(read)
     if not found:
-        raise Refusal(f"{shown(path.name)} has no gwpy series: no dataset with the attributes x0 and dx.")
+        raise Refusal(
+            f"{abbreviate(path.name)} has no gwpy series: no dataset with the attributes x0 and dx."
+        )
     return pd.DataFrame(found)
 
 
@@ -93,7 +95,7 @@ def _read_table(path: Path) -> pd.DataFrame:
         if name and _is_remarks(cells) and fold(name) not in map(fold, TIME_NAMES):
             continue
         if name:
-            place = replace(table, name=f"{table.name}, column {shown(name, 140)}")
+            place = replace(table, name=f"{table.name}, column {abbreviate(name, 140)}")
             values = parse_numbers(place, ["0" if cell in _GAPS else cell for cell in cells])
             names.append(name)
             columns.append(np.where([cell in _GAPS for cell in cells], np.nan, values))
@@ -113,7 +115,8 @@ def _read_large(path: Path) -> pd.DataFrame:
         return pd.read_csv(path, dtype=float)
     except ValueError as error:
         raise Refusal(
-            f"{shown(path.name)}: {shown(error, 100)}.\nA table over {MAX_BYTES // 10**6} MB must be plain "
+            f"{abbreviate(path.name)}: {abbreviate(error, 100)}.\n"
+            f"A table over {MAX_BYTES // 10**6} MB must be plain "
             "CSV: UTF-8, commas, the header in the first row, and only numbers under it."
         ) from error
 

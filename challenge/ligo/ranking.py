@@ -13,7 +13,7 @@ from challenge import checks
 from challenge.ligo import plots, selection
 from challenge.ligo.names import parse_names
 from challenge.ligo.trends import values_of
-from grader.display.blocks import Block, Displayable, Grid, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
 from grader.errors import Refusal, counted
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Ranking(Displayable):
             Heading(
                 f"{counted(len(self.selected), 'channel')} selected" if self.selected else "Nothing found"
             ),
-            *([Origin(self.data)] if self.data else []),
+            *([Stamp(self.data)] if self.data else []),
             Grid(["channel", "subsystem", "z", "selected", "near-duplicates"], rows),
             Sentences("", notes),
         ]

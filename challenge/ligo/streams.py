@@ -11,7 +11,7 @@ import numpy as np
 from challenge import checks
 from challenge.ligo.files import open_strain
 from challenge.ligo.strain import Strain
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 
 PIECE = 2**18
 """Samples in a piece of a stream: few enough to stay in the processor's cache."""
@@ -83,7 +83,9 @@ def _check(part: Strain, expected_rate: float | None) -> None:
 def _missing(last: Strain, part: Strain) -> int:
     """The number of samples between two pieces."""
     if last.detector and part.detector and last.detector != part.detector:
-        raise Refusal(f"The strain mixes {shown(last.detector)} and {shown(part.detector)}. Pass only one.")
+        raise Refusal(
+            f"The strain mixes {abbreviate(last.detector)} and {abbreviate(part.detector)}. Pass only one."
+        )
     end = last.start + last.duration
     missing = round((part.start - end) * last.sample_rate)
     if not 0 <= missing <= MAX_GAP * last.sample_rate:

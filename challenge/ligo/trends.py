@@ -8,7 +8,7 @@ import pandas as pd
 
 from challenge import checks
 from challenge.origin import marked
-from grader.errors import Refusal, listing, shown
+from grader.errors import Refusal, abbreviate, listing
 
 Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
 """Indexed by time in seconds."""
@@ -85,7 +85,9 @@ def with_sd(trends: pd.DataFrame) -> pd.DataFrame:
         raise Refusal(f"An SD needs the mean as well as the RMS. Missing: {listing(missing)}.")
     for at, mean_at in zip(*map(trends.columns.get_indexer, [rms, means]), strict=True):
         if (values[:, at] < 0.999 * np.abs(values[:, mean_at])).any():
-            raise Refusal(f"{shown(trends.columns[at], 140)} is smaller than its mean, which no RMS can be.")
+            raise Refusal(
+                f"{abbreviate(trends.columns[at], 140)} is smaller than its mean, which no RMS can be."
+            )
         values[:, at] = _sd(values[:, mean_at], values[:, at])
     return like(trends, values).rename(columns=dict(zip(rms, sds, strict=True)))
 

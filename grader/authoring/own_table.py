@@ -13,7 +13,7 @@ import pandas as pd
 
 from grader.authoring import leaks
 from grader.authoring.writing import write_challenge
-from grader.errors import Refusal, counted, listing, shown
+from grader.errors import Refusal, abbreviate, counted, listing
 from grader.reading.numbers import parse_numbers
 from grader.reading.tables import Table, fold, read_table
 from grader.scoring.folder import Challenge
@@ -138,7 +138,7 @@ def _feature(table: Table, name: str) -> list[str]:
     try:
         numbers = parse_numbers(table, filled)
     except Refusal as refusal:
-        raise Refusal(f"{refusal} Or leave the column out, with --drop {shown(name)!r}.") from refusal
+        raise Refusal(f"{refusal} Or leave the column out, with --drop {abbreviate(name)!r}.") from refusal
     if not all(cell.removeprefix("-").isdigit() for cell in filled):  # those stay: 007, or 20 digits
         spelled = ("%.15g " * len(numbers) % tuple(numbers.tolist())).split()
         # Most were spelled so already. Keeping those strings saves a quarter of the memory.
@@ -198,7 +198,7 @@ def _times(table: Table, name: str) -> np.ndarray:
     times = pd.to_datetime(pd.Series(cells), format="ISO8601", utc=True, errors="coerce")
     if len(bad := np.flatnonzero(times.isna())):
         raise Refusal(
-            f'{table.name}: "{shown(cells[bad[0]])}" in row {table.rows[bad[0]]} is not an ISO time.\n'
+            f'{table.name}: "{abbreviate(cells[bad[0]])}" in row {table.rows[bad[0]]} is not an ISO time.\n'
             "Write times year first, as in 2024-03-08 17:41, so that day and month cannot be confused."
         )
     return times.astype("int64").to_numpy()

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.display.blocks import Origin
+from grader.display.blocks import Stamp
 from grader.errors import Refusal
 from grader.scoring.folder import Challenge
 from grader.scoring.spec import Spec
@@ -53,7 +53,7 @@ def write_challenge(
 def _readme(spec: Spec, about: str) -> str:
     paragraphs = [
         f"# {spec.title}",
-        f"**{Origin(spec.data).text}.**",
+        f"**{Stamp(spec.data).text}.**",
         about.strip(),
         f"Learn from `train.csv`, and predict `{spec.target}` for every row of `test.csv`. Hand in a table "
         f"with the columns `{spec.id}` and `{spec.target}`, like `sample_submission.csv`. "

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.errors import shown
+from grader.errors import abbreviate
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -25,7 +25,7 @@ class Heading:
 
 
 @dataclass(frozen=True)
-class Origin:
+class Stamp:
     """Says whether the data is real or simulated."""
 
     data: str
@@ -67,7 +67,7 @@ class Folded:
     open: bool = False
 
 
-Block = Heading | Origin | Grid | Sentences | HeatMap | Folded
+Block = Heading | Stamp | Grid | Sentences | HeatMap | Folded
 
 
 class Displayable(ABC):
@@ -113,13 +113,13 @@ def _terminal_parts(blocks: list[Block]) -> Iterator[RenderableType]:
 
     for block in blocks:
         match block:
-            case Heading() | Origin():
-                yield shown(block.text, 200)
+            case Heading() | Stamp():
+                yield abbreviate(block.text, 200)
             case Grid(header, rows):
-                columns = [Column(shown(title), justify="left") for title in header]
+                columns = [Column(abbreviate(title), justify="left") for title in header]
                 table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
                 for row in rows:
-                    table.add_row(*(shown(cell, 100) for cell in row))
+                    table.add_row(*(abbreviate(cell, 100) for cell in row))
                 yield table
             case Sentences(title, items) if items:
                 indented = [f"{title}:", *("  " + item.replace("\n", "\n    ") for item in items)]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import requests
 
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 from grader.event.receipt import Receipt
 from grader.reading.tables import parse_table
 from grader.scoring.answers import AnswerKey
@@ -22,14 +22,17 @@ def _ask(method: str, url: str, **options: Any) -> requests.Response:
         response = requests.request(method, url, timeout=(5, 60), allow_redirects=False, **options)
     except requests.RequestException as error:
         raise Refusal(
-            f"No answer from {shown(url, 200)} ({type(error).__name__}). Check the address and the network.\n"
+            f"No answer from {abbreviate(url, 200)} ({type(error).__name__}). "
+            "Check the address and the network.\n"
             "Sending again is safe: the same predictions are never counted twice."
         ) from error
     if response.status_code >= 300:
         try:
-            message = "\n".join(shown(line, 600) for line in response.json()["error"].splitlines())
+            message = "\n".join(abbreviate(line, 600) for line in response.json()["error"].splitlines())
         except (ValueError, LookupError, TypeError, AttributeError):
-            message = f"{shown(url, 200)} answered {response.status_code}. Is that the leaderboard's address?"
+            message = (
+                f"{abbreviate(url, 200)} answered {response.status_code}. Is that the leaderboard's address?"
+            )
         raise Refusal(message)
     return response
 

@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from grader.display.blocks import Block, Displayable, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Heading, Sentences, Stamp
 from grader.errors import counted
 from grader.scoring.report import Report, describe
 from grader.scoring.score import Score
@@ -43,7 +43,7 @@ class Receipt(Displayable):
         notes += ["The organiser has withdrawn this entry."] * answer["withdrawn"]
         top: list[Block] = [
             Heading(f"Receipt {answer['receipt']}"),
-            Origin(self.spec.data),
+            Stamp(self.spec.data),
             Sentences("", notes),
         ]
         return top + describe(self.spec, answer, rows="public test row")

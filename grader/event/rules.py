@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 from grader.scoring.spec import Spec
 
 _EXAMPLE = 'Write it with a named time zone, like "2027-02-10 17:30 Europe/Lisbon" or "2027-02-10 17:30 UTC".'
@@ -23,11 +23,13 @@ def parse_deadline(text: object) -> datetime:
             raise ValueError
     except (ValueError, KeyError, OSError) as error:
         raise Refusal(
-            f'The deadline "{shown(text)}" is not a date, a time and a zone.\n{_EXAMPLE}'
+            f'The deadline "{abbreviate(text)}" is not a date, a time and a zone.\n{_EXAMPLE}'
         ) from error
     deadline = local.replace(tzinfo=zone)
     if deadline.utcoffset() != deadline.replace(fold=1).utcoffset():
-        raise Refusal(f"The clocks change at {shown(text)}, so it comes twice or never. Choose another hour.")
+        raise Refusal(
+            f"The clocks change at {abbreviate(text)}, so it comes twice or never. Choose another hour."
+        )
     return deadline
 
 

@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 from grader.event.database import Database
 from grader.event.rules import Rules
 from grader.event.teams import Team, Teams
@@ -143,7 +143,7 @@ class Event:
 
     def submit(self, team: Team, content: bytes, name: str) -> tuple[int, Report | None]:
         """Store an upload. Returns its entry and public report, or the first entry and None for a repeat."""
-        now, name = time.time(), shown(name)
+        now, name = time.time(), abbreviate(name)
         predicted = self._read(content, name)
         digest = hashlib.sha256(self._pack(predicted)).hexdigest()
 
@@ -206,7 +206,7 @@ class Event:
         query = "SELECT id FROM entries WHERE team = ? AND receipt = ? AND NOT withdrawn"
         entry = self.db.one(query, team.id, receipt)
         if receipt and not entry:
-            raise Refusal(f"{team.name} has no standing entry with the receipt {shown(receipt)}.")
+            raise Refusal(f"{team.name} has no standing entry with the receipt {abbreviate(receipt)}.")
         self.db.all("UPDATE teams SET final_entry = ? WHERE id = ?", entry and entry["id"], team.id)
 
     def withdraw(self, receipt: str, withdrawn: bool = True) -> None:
@@ -214,4 +214,4 @@ class Event:
         if not self.db.all(
             "UPDATE entries SET withdrawn = ? WHERE receipt = ? RETURNING id", withdrawn, receipt
         ):
-            raise Refusal(f"There is no entry with the receipt {shown(receipt)}.")
+            raise Refusal(f"There is no entry with the receipt {abbreviate(receipt)}.")

@@ -7,7 +7,7 @@ import secrets
 import unicodedata
 from dataclasses import dataclass
 
-from grader.errors import Refusal, listing, shown
+from grader.errors import Refusal, abbreviate, listing
 from grader.event.database import Database
 from grader.reading.tables import Table, fold
 
@@ -31,7 +31,9 @@ def clean_name(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).split())
     # Control characters, and those that reverse the text after them.
     if not 0 < len(name) <= MAX_NAME or re.search("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", name):
-        raise Refusal(f'"{shown(name)}" cannot be a team name. Use 1 to {MAX_NAME} printable characters.')
+        raise Refusal(
+            f'"{abbreviate(name)}" cannot be a team name. Use 1 to {MAX_NAME} printable characters.'
+        )
     return name
 
 
@@ -125,7 +127,7 @@ class Teams:
         token = _new_token()
         update = "UPDATE teams SET token_hash = ? WHERE name_key = ? AND NOT baseline RETURNING id"
         if not self._db.all(update, token_hash(token), clean_name(name).casefold()):
-            raise Refusal(f"There is no team called {shown(name)}.")
+            raise Refusal(f"There is no team called {abbreviate(name)}.")
         return token
 
     def replace_organiser_token(self) -> str:

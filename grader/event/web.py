@@ -9,7 +9,7 @@ from flask import Flask, Response, abort, render_template, request, session
 from jinja2 import ChoiceLoader, PackageLoader
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from grader.display.blocks import Origin
+from grader.display.blocks import Stamp
 from grader.errors import Refusal
 from grader.event.api import api
 from grader.event.organiser import organiser
@@ -56,7 +56,7 @@ def create_app(event: Event) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_loader = ChoiceLoader([PackageLoader("grader.event"), PackageLoader("grader.display")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(spec=event.spec, origin=Origin(event.spec.data), csrf=_csrf_token)
+    app.jinja_env.globals.update(spec=event.spec, origin=Stamp(event.spec.data), csrf=_csrf_token)
     app.jinja_env.filters["score"] = Score.from_dict
     app.context_processor(lambda: {"rules": event.rules})
     app.extensions["glitchlab"] = site = Site(event)

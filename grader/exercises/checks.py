@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from grader.errors import shown
+from grader.errors import abbreviate
 
 OUTCOME_TYPE = "application/vnd.glitchlab.outcome+json"
 """The MIME type under which an executed notebook holds each check's result."""
@@ -100,8 +100,8 @@ def expect(
 def _brief(value: Any) -> str:
     """On one line, to five digits, and cut short if long."""
     if isinstance(value, dict) or not np.iterable(value) or isinstance(value, str):
-        return f"{value:.5g}" if isinstance(value, float | np.floating) else shown(value, 100)
-    return shown(f"[{', '.join(map(_brief, islice(getattr(value, 'values', value), 30)))}]", 100)
+        return f"{value:.5g}" if isinstance(value, float | np.floating) else abbreviate(value, 100)
+    return abbreviate(f"[{', '.join(map(_brief, islice(getattr(value, 'values', value), 30)))}]", 100)
 
 
 def _watched(function: FunctionType) -> Callable[..., Any]:

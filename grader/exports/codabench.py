@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from grader.display.blocks import Origin
+from grader.display.blocks import Stamp
 from grader.errors import Refusal
 from grader.event.store import Event
 from grader.scoring.spec import LOWER_IS_BETTER
@@ -69,7 +69,7 @@ def _competition(event: Event) -> dict[str, Any]:
     return {
         "version": 2,
         "title": spec.title,
-        "description": f"Predict {spec.target}. {Origin(spec.data).text}.",
+        "description": f"Predict {spec.target}. {Stamp(spec.data).text}.",
         "image": "logo.png",
         "terms": "pages/terms.md",
         "docker_image": "codalab/codalab-legacy:py39",
@@ -104,7 +104,7 @@ def export_codabench(event: Event, path: Path) -> None:
     for name, key in [("public", event.keys["public"]), ("private", event.keys["private"])]:
         truth = dict(zip(key.ids, key.targets(), strict=True))
         members[f"reference_{name}/task.json"] = json.dumps(
-            task | {"truth": truth, "origin": Origin(spec.data).text}
+            task | {"truth": truth, "origin": Stamp(spec.data).text}
         )
     with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as bundle:
         for name, content in members.items():

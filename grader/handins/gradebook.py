@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from grader.display.blocks import Block, Displayable, Grid, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
 from grader.exercises.checks import Outcome
 from grader.scoring.report import Report
 from grader.scoring.score import significant
@@ -37,7 +37,7 @@ class Marks(Displayable):
         mistakes = [f"{each.exercise}: {each.message}" for each in self.outcomes if each.status == "wrong"]
         return [
             Heading(f"{self.name}: {self.right} of {len(self.outcomes)} exercises right"),
-            Origin(self.data),
+            Stamp(self.data),
             Grid(["Exercise", "Result"], [[each.exercise, each.status] for each in self.outcomes]),
             Sentences("Mistakes", mistakes),
             Sentences("Errors", self.errors),

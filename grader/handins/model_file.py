@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.errors import Refusal, listing, shown
+from grader.errors import Refusal, abbreviate, listing
 from grader.handins.process import Limits, hand_back, run_job
 from grader.scoring.folder import Challenge
 from grader.scoring.report import Report
@@ -28,11 +28,11 @@ def run_model_file(path: Path, task: Challenge, limits: Limits, **variables: str
         result = run_job(__name__, [str(path.resolve())], folder, limits, **variables)
     try:
         if "error" in result:
-            raise Refusal(shown(result["error"], 600))
+            raise Refusal(abbreviate(result["error"], 600))
         return task.grade(np.array(result.get("predictions"), dtype=object), path.name)
     except Refusal as refusal:
         cause = str(refusal).replace("The submission", "The result of predict()")
-        raise Refusal(f"{shown(path.name)}: {cause}") from refusal
+        raise Refusal(f"{abbreviate(path.name)}: {cause}") from refusal
 
 
 def _predict(path: str, task: Challenge) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from grader.errors import Refusal, counted, listing, nearest, shown
+from grader.errors import Refusal, abbreviate, counted, listing, nearest
 from grader.reading.tables import Table, fold
 
 FROM_PROBABILITIES = "Submit one class name per row: use model.predict(), not predict_proba()."
@@ -36,7 +36,7 @@ def _number(text: str) -> float | None:
 
 def _refusal(table: Table, cells: list[str], unknown: list[str], classes: Sequence[str]) -> Refusal:
     def place(text: str) -> str:
-        return f'"{shown(text, 30)}" in row {table.rows[cells.index(text)]}'
+        return f'"{abbreviate(text, 30)}" in row {table.rows[cells.index(text)]}'
 
     numbers = [_number(text) for text in unknown[:100]]
     if all(number is not None and 0 <= number <= 1 for number in numbers) and set(numbers) - {0, 1}:
@@ -47,7 +47,8 @@ def _refusal(table: Table, cells: list[str], unknown: list[str], classes: Sequen
     if all(n is not None and n.is_integer() for n in numbers) and any(_number(c) is None for c in classes):
         return Refusal(
             f"{table.name}: the predictions are integer codes: {listing(map(place, unknown))}.\n"
-            f"Submit class names, such as {shown(classes[0])}: encoder.inverse_transform(codes) gives them."
+            f"Submit class names, such as {abbreviate(classes[0])}: "
+            "encoder.inverse_transform(codes) gives them."
         )
 
     def with_guess(text: str) -> str:

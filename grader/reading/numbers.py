@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from grader.errors import Refusal, counted, listing, shown
+from grader.errors import Refusal, abbreviate, counted, listing
 from grader.reading.tables import Table
 
 LARGEST = 1e50
@@ -61,7 +61,7 @@ def _parse_local(table: Table, cells: list[str]) -> np.ndarray:
 
 
 def _refusal(table: Table, cells: list[str], bad: list[int], problem: str) -> Refusal:
-    places = listing(f'"{shown(cells[index])}" in row {table.rows[index]}' for index in bad)
+    places = listing(f'"{abbreviate(cells[index])}" in row {table.rows[index]}' for index in bad)
     return Refusal(
         f"{table.name}: {counted(len(bad), 'value is', 'values are')} {problem}: {places}.\n"
         "Each cell needs one plain number, such as -12.5, with no unit."

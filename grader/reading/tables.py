@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
-from grader.errors import Refusal, counted, listing, shown
+from grader.errors import Refusal, abbreviate, counted, listing
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 2_000_000
@@ -78,8 +78,10 @@ def read_table(path: str | Path, expected: Sequence[str]) -> Table:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
-        raise Refusal(f"{shown(path, 200)}: {error.strerror}. Check the file's name and folder.") from error
-    return parse_table(content, shown(path.name), expected)
+        raise Refusal(
+            f"{abbreviate(path, 200)}: {error.strerror}. Check the file's name and folder."
+        ) from error
+    return parse_table(content, abbreviate(path.name), expected)
 
 
 def parse_table(content: bytes, name: str, expected: Sequence[str], limit: int = MAX_BYTES) -> Table:
@@ -167,7 +169,7 @@ def _tabulate(source: Iterator[list[str]], name: str, expected: Sequence[str], d
     found, start = _find_header(top, expected)
     if not found:
         first = next((delimiter.join(row) for row in top if any(map(str.strip, row))), None)
-        state = "is empty" if first is None else f'has no header. It starts with "{shown(first)}"'
+        state = "is empty" if first is None else f'has no header. It starts with "{abbreviate(first)}"'
         raise Refusal(f"{name} {state}.\nThe first row should name the columns: {','.join(expected)}")
     header = [title.strip() for title in top[start]]
     width = len(header)

@@ -7,7 +7,7 @@ from itertools import compress
 
 import numpy as np
 
-from grader.errors import Refusal, counted, listing, shown
+from grader.errors import Refusal, abbreviate, counted, listing
 from grader.reading.labels import parse_labels
 from grader.reading.numbers import parse_numbers
 from grader.reading.tables import Table
@@ -42,7 +42,7 @@ def parse_targets(table: Table, ids: list[str], cells: list[str], spec: Spec) ->
     """A column of targets or predictions, as class numbers or floats."""
     if "" in cells:
         empty = [index for index, cell in enumerate(cells) if not cell]
-        places = listing(f"row {table.rows[index]} (id {shown(ids[index])})" for index in empty)
+        places = listing(f"row {table.rows[index]} (id {abbreviate(ids[index])})" for index in empty)
         raise Refusal(
             f"{table.name}: {counted(len(empty), 'row has', 'rows have')} an empty {spec.target}: {places}.\n"
             "Every row needs a value. A NaN, or a join that did not match, leaves such holes."

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from grader.display.blocks import Block, Displayable, Grid, Heading, Origin
+from grader.display.blocks import Block, Displayable, Grid, Heading, Stamp
 from grader.errors import Refusal, listing
 from grader.reading.tables import read_table
 from grader.scoring.answers import AnswerKey, parse_targets
@@ -115,4 +115,4 @@ class Challenge(Displayable):
             ["Rows", f"{len(self.train):,} to train on, {len(self.test):,} to predict"],
             ["Ranked by", spec.titles[spec.metric]],
         ]
-        return [Heading(spec.title), Origin(spec.data), Grid(["Challenge", spec.name], rows)]
+        return [Heading(spec.title), Stamp(spec.data), Grid(["Challenge", spec.name], rows)]

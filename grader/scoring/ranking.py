@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, Sentences, Stamp
 from grader.errors import Refusal
 from grader.scoring.answers import AnswerKey
 from grader.scoring.report import STATISTICS, Report
@@ -42,7 +42,7 @@ class Comparison(Displayable):
         rows = [[title, f"{self.differences[m]:+}", self.verdict(m)] for m, title in spec.titles.items()]
         return [
             Heading(f"{self.first.name} minus {self.second.name}"),
-            Origin(spec.data),
+            Stamp(spec.data),
             Grid(["Score", "Difference (95% interval)", f"{self.first.name} is"], rows),
             Sentences("", [_TIES]),
         ]
@@ -93,7 +93,7 @@ class Ranking(Displayable):
             [each.first.name, *(f"{each.differences[m]:+} {each.verdict(m)}" for m in titles)]
             for each in self.against_best[1:]
         ]
-        blocks: list[Block] = [Heading(self.spec.title), Origin(self.spec.data)]
+        blocks: list[Block] = [Heading(self.spec.title), Stamp(self.spec.data)]
         if standings:
             blocks.append(Grid(["Submission", *(f"{t} (95% interval)" for t in titles.values())], standings))
         if gaps:

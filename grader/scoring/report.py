@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, HeatMap, Origin, Sentences
+from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, HeatMap, Sentences, Stamp
 from grader.errors import Refusal, counted, listing
 from grader.scoring import classification, regression
 from grader.scoring.answers import AnswerKey
@@ -89,7 +89,7 @@ class Report(Displayable):
 
     def blocks(self) -> list[Block]:
         spec = self.key.spec
-        return [Heading(f"{spec.title}: {self.name}"), Origin(spec.data), *self.details()]
+        return [Heading(f"{spec.title}: {self.name}"), Stamp(spec.data), *self.details()]
 
     def details(self) -> list[Block]:
         """The page without its heading."""

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.errors import Refusal, counted, listing, shown
+from grader.errors import Refusal, abbreviate, counted, listing
 from grader.reading.labels import FROM_PROBABILITIES
 from grader.reading.tables import Table, fold, read_table
 from grader.scoring.answers import AnswerKey, parse_targets
@@ -34,7 +34,7 @@ def read_submission(submission: Any, key: AnswerKey) -> np.ndarray:
     if len(clashes := np.flatnonzero(predicted[positions] != values)):
         rows = np.asarray(table.rows)
         clashing = np.unique(positions[clashes])
-        places = listing(f"{shown(key.ids[p])} (rows {listing(rows[positions == p])})" for p in clashing)
+        places = listing(f"{abbreviate(key.ids[p])} (rows {listing(rows[positions == p])})" for p in clashing)
         raise Refusal(
             f"{table.name}: {counted(len(clashing), 'id has', 'ids have')} conflicting predictions: "
             f"{places}.\nKeep one row for each id."
@@ -92,7 +92,7 @@ def _positions(table: Table, ids: list[str], key: AnswerKey) -> np.ndarray:
 
 def _unknown_ids(table: Table, ids: list[str], strangers: list[int], key: AnswerKey) -> Refusal:
     def refusal(indices: list[int], problem: str, fix: str) -> Refusal:
-        places = listing(f'"{shown(ids[index])}" in row {table.rows[index]}' for index in indices)
+        places = listing(f'"{abbreviate(ids[index])}" in row {table.rows[index]}' for index in indices)
         return Refusal(
             f"{table.name}: {counted(len(indices), 'id is', 'ids are')} {problem}: {places}.\n{fix}"
         )
@@ -113,7 +113,10 @@ def _likely_cause(stranger: str, key: AnswerKey) -> str:
         return f"{key.spec.name} is simulated, and its ids start with sim-. Is the file for the real data?"
     for known in key.ids:
         if known.casefold() == stranger.casefold():
-            return f"Ids are case-sensitive: test.csv has {shown(known)}. Copy them unchanged."
+            return f"Ids are case-sensitive: test.csv has {abbreviate(known)}. Copy them unchanged."
         if known.lstrip("0") == stranger:
-            return f"Leading zeros were lost: test.csv has {shown(known)}. Read ids as text, with dtype=str."
+            return (
+                f"Leading zeros were lost: test.csv has {abbreviate(known)}. "
+                "Read ids as text, with dtype=str."
+            )
     return f"Copy the {key.spec.id} column of this challenge's test.csv, and add no rows of notes or totals."

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from challenge import checks
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.regions import Region
-from grader.display.blocks import Block, Displayable, Grid, Heading, Origin
+from grader.display.blocks import Block, Displayable, Grid, Heading, Stamp
 from grader.errors import Refusal, counted, listing
 
 if TYPE_CHECKING:
@@ -129,7 +129,7 @@ class Maps(Displayable):
             Heading(
                 f"{counted(len(self.pixels), 'pixel')} of nside {self.nside}, {self.transits:g} transits"
             ),
-            Origin(self.data),
+            Stamp(self.data),
             Grid(["/".join(self.dimensions), "counts", "background", "background per pixel"], rows),
         ]
 

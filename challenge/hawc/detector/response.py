@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from challenge import checks
 from challenge.hawc.binned.maps import bin_rows
 from challenge.hawc.model.parameters import Component, Parameter
-from grader.display.blocks import Origin
+from grader.display.blocks import Stamp
 from grader.errors import Refusal, listing
 
 
@@ -91,7 +91,7 @@ class Response(Component):
     def __repr__(self) -> str:
         low, high = self.coverage
         covers = f"Bins {listing(self.bins, 12)}, Dec {low:g} to {high:g} deg"
-        return f"{super().__repr__()}\n{covers}. {Origin(self.data).text}"
+        return f"{super().__repr__()}\n{covers}. {Stamp(self.data).text}"
 
 
 def read_response(path: str | Path) -> Response:

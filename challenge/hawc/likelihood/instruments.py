@@ -16,7 +16,7 @@ from challenge.hawc.detector.response import Response
 from challenge.hawc.likelihood import poisson
 from challenge.hawc.model.morphologies import Round
 from challenge.hawc.model.sources import Source, Sources, as_model
-from grader.errors import Refusal, listing, shown
+from grader.errors import Refusal, abbreviate, listing
 
 
 class Instrument(Protocol):
@@ -50,7 +50,7 @@ class Observation:
     def check(self, source: Source) -> None:
         """Refuse a source that these data cannot measure."""
         ra, dec, (low, high) = source.ra.value, source.dec.value, self.response.coverage
-        which = f"The source {shown(source.name)}, at RA {ra:g} and Dec {dec:g},"
+        which = f"The source {abbreviate(source.name)}, at RA {ra:g} and Dec {dec:g},"
         if not low <= dec <= high:
             raise Refusal(f"{which} is outside the response, which covers Dec {low:g} to {high:g}.")
         if healpix.pixel_at(self.maps.nside, ra, dec) not in self.maps.pixels:

@@ -10,7 +10,7 @@ from challenge.hawc.likelihood.instruments import FluxPoints, Instrument, Observ
 from challenge.hawc.minimiser.result import Result
 from challenge.hawc.minimiser.search import FitFailed, Search
 from challenge.hawc.model.sources import Sources, as_model
-from grader.errors import Refusal, listing, shown
+from grader.errors import Refusal, abbreviate, listing
 
 
 def fit(sources: Sources, maps: Maps, response: Response, free_background: bool = False) -> Result:
@@ -36,7 +36,7 @@ def joint_fit(sources: Sources, instruments: Sequence[Instrument]) -> Result:
             )
         if isinstance(each, FluxPoints) and each.source not in names:
             raise Refusal(
-                f"The flux points are of {shown(each.source)}, but the model has {listing(names, 9)}."
+                f"The flux points are of {abbreviate(each.source)}, but the model has {listing(names, 9)}."
             )
     own = [
         Observation(each.maps, deepcopy(each.response, copies), each.free_background)

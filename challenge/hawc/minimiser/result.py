@@ -18,8 +18,8 @@ from challenge.hawc.minimiser.search import FitFailed, Minimum, Search
 from challenge.hawc.model.parameters import Parameter
 from challenge.hawc.model.sources import Source
 from challenge.origin import marked
-from grader.display.blocks import Block, Displayable, Grid, Heading, Origin, Sentences
-from grader.errors import Refusal, listing, shown
+from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
+from grader.errors import Refusal, abbreviate, listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,7 +78,9 @@ class Result(Displayable):
         named = self._search.named
         found = [name] if name in named else [full for full in named if full.endswith(f".{name}")]
         if len({named[full] for full in found}) != 1:
-            raise Refusal(f"{shown(name)} does not name one parameter. Use {listing(found or named, 20)}.")
+            raise Refusal(
+                f"{abbreviate(name)} does not name one parameter. Use {listing(found or named, 20)}."
+            )
         if free and not named[found[0]].is_free:
             raise Refusal(f"{found[0]} was not free in this fit.")
         return named[found[0]]
@@ -206,7 +208,7 @@ class Result(Displayable):
         notes += [f"{names[held]} has no effect here, and keeps its starting value." for held in minimum.idle]
         return [
             Heading(f"TS = {self.ts:,.1f}, or {self.significance:.1f} sigma"),
-            Origin(self.data),
+            Stamp(self.data),
             Grid(["parameter", "value", "error", "unit"], rows),
             Sentences("", notes),
         ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from challenge.hawc.model.morphologies import Image, Round
 from challenge.hawc.model.parameters import Component, Value, parameter
 from challenge.hawc.model.spectra import Spectrum
-from grader.errors import Refusal, shown
+from grader.errors import Refusal, abbreviate
 
 
 class Source(Component):
@@ -13,7 +13,7 @@ class Source(Component):
 
     def __init__(self, ra: Value, dec: Value, spectrum: Spectrum, name: str | None = None) -> None:
         if not isinstance(spectrum, Spectrum):
-            raise Refusal(f"{shown(spectrum)} is not a spectrum. Make one, such as hawc.PowerLaw().")
+            raise Refusal(f"{abbreviate(spectrum)} is not a spectrum. Make one, such as hawc.PowerLaw().")
         self.ra = parameter(ra, "ra", free=False, step=0.03, unit="deg")
         self.dec = parameter(dec, "dec", free=False, bounds=(-90, 90), step=0.03, unit="deg")
         self.spectrum = spectrum
@@ -35,7 +35,9 @@ class ExtendedSource(Source):
         self, ra: Value, dec: Value, spectrum: Spectrum, morphology: Round | Image, name: str | None = None
     ) -> None:
         if not isinstance(morphology, Round | Image):
-            raise Refusal(f"{shown(morphology)} is not a morphology. Make one, such as hawc.Gaussian(0.5).")
+            raise Refusal(
+                f"{abbreviate(morphology)} is not a morphology. Make one, such as hawc.Gaussian(0.5)."
+            )
         super().__init__(ra, dec, spectrum, name)
         self.morphology = morphology
         self.name = str(name or f"{self.name}e")
@@ -51,6 +53,6 @@ def as_model(sources: Sources) -> list[Source]:
         if not isinstance(source, Source):
             raise Refusal(f"A model is a list of sources, and cannot hold a {type(source).__name__}.")
         if source.name in names:
-            raise Refusal(f"Two sources are called {shown(source.name)}. Give each its own `name`.")
+            raise Refusal(f"Two sources are called {abbreviate(source.name)}. Give each its own `name`.")
         names.add(source.name)
     return model
