@@ -15,7 +15,7 @@ from challenge import checks
 from challenge.ligo.strain import Strain
 from grader.errors import Refusal, abbreviate, listing
 from grader.reading.numbers import parse_numbers
-from grader.reading.tables import MAX_BYTES, fold, read_table
+from grader.reading.tables import MAX_BYTES, match_key, read_table
 
 TIME_NAMES = ["time", "gps", "gps_time"]
 _GAPS = {"", "nan", "NaN", "NAN", "NA", "N/A", "n/a", "#N/A", "null", "NULL"}
@@ -91,8 +91,8 @@ def _read_table(path: Path) -> pd.DataFrame:
     table = read_table(path, TIME_NAMES)
     row_numbers = list(map(str, range(len(table.rows))))
     names, columns = [], []
-    for name, cells in zip(table.header, table.columns, strict=True):
-        if name and _is_remarks(cells) and fold(name) not in map(fold, TIME_NAMES):
+    for name, cells in zip(table.header, table.texts(), strict=True):
+        if name and _is_remarks(cells) and match_key(name) not in map(match_key, TIME_NAMES):
             continue
         if name:
             place = replace(table, name=f"{table.name}, column {abbreviate(name, 140)}")
@@ -123,7 +123,7 @@ def _read_large(path: Path) -> pd.DataFrame:
 
 def _indexed(table: pd.DataFrame, name: str) -> pd.DataFrame:
     checks.unique(table.columns, f"The header of {name}")
-    clocks = [title for title in table if fold(title) in map(fold, TIME_NAMES)]
+    clocks = [title for title in table if match_key(title) in map(match_key, TIME_NAMES)]
     if len(clocks) != 1:
         raise Refusal(f"{name} needs exactly one column called time, gps or gps_time, in GPS seconds.")
     times = table[clocks[0]]

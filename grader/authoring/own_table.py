@@ -15,7 +15,7 @@ from grader.authoring import leaks
 from grader.authoring.writing import write_challenge
 from grader.errors import Refusal, abbreviate, counted, listing
 from grader.reading.numbers import parse_numbers
-from grader.reading.tables import Table, fold, read_table
+from grader.reading.tables import Table, match_key, read_table
 from grader.scoring.folder import Challenge
 from grader.scoring.spec import MAX_CLASSES, SIMULATED_ID_PREFIX, Kind, Spec
 
@@ -51,10 +51,10 @@ def challenge_from_table(
         raise Refusal(f"{target} is the target, so it cannot also be the id or the time.")
     if len(table.rows) < MIN_ROWS or not 0 < test_size < 1:
         raise Refusal(f"A challenge needs {MIN_ROWS} rows or more, and a test size between 0 and 1.")
-    last = [column[-1] for column in table.columns]
+    last = [column[-1] for column in table.texts()]
     if total := [
         cell
-        for cell, column in zip(last, table.columns, strict=True)
+        for cell, column in zip(last, table.texts(), strict=True)
         if _TOTAL.fullmatch(cell) and column.count(cell) == 1
     ]:
         raise Refusal(f'{table.name}: row {table.rows[-1]} is marked "{total[0]}". Delete that summary row.')
@@ -71,9 +71,9 @@ def challenge_from_table(
 
     # Whoever guesses the seed could undo a seeded shuffle, and a table is often sorted by its target.
     # So order and ids come from a hash of the whole table, which only the organiser has.
-    digest = hashlib.sha256(repr((seed, table.columns)).encode()).digest()
+    digest = hashlib.sha256(repr((seed, table.texts())).encode()).digest()
     secret = np.random.RandomState(np.frombuffer(digest, "<u4"))
-    prefix, id_name = SIMULATED_ID_PREFIX * simulated, id or ("row" if fold(target) == "id" else "id")
+    prefix, id_name = SIMULATED_ID_PREFIX * simulated, id or ("row" if match_key(target) == "id" else "id")
     ids = _own_ids(table, id) if id else [f"{prefix}r{n:012x}" for n in _distinct(secret, len(frame))]
     frame.insert(0, id_name, ids)
     order, size = secret.permutation(len(frame)), math.ceil(test_size * len(frame))
@@ -110,11 +110,11 @@ def challenge_from_table(
 
 def _title_of(table: Table, name: str) -> str:
     cells = table.require(name, "Check the spelling.")
-    return next(title for title, column in zip(table.header, table.columns, strict=True) if column is cells)
+    return next(title for title, column in zip(table.header, table.texts(), strict=True) if column is cells)
 
 
 def _is_index(title: str, own_id: str | None) -> bool:
-    return not title or title.startswith("Unnamed: ") or (own_id is None and fold(title) == "id")
+    return not title or title.startswith("Unnamed: ") or (own_id is None and match_key(title) == "id")
 
 
 def _distinct(random: np.random.RandomState, count: int) -> np.ndarray:
@@ -164,8 +164,10 @@ def _targets(table: Table, name: str, kind: Kind | None) -> tuple[Kind, Sequence
     if not 2 <= len(distinct) <= MAX_CLASSES:
         found = counted(len(distinct), "different value")
         raise Refusal(f"{table.name}: {name} has {found}, and a classification needs 2 to {MAX_CLASSES}.")
-    folds = Counter(map(fold, distinct))
-    if kind is None and (alike := sorted((cell for cell in distinct if folds[fold(cell)] > 1), key=fold)):
+    keys = Counter(map(match_key, distinct))
+    if kind is None and (
+        alike := sorted((cell for cell in distinct if keys[match_key(cell)] > 1), key=match_key)
+    ):
         raise Refusal(
             f"{table.name}: some classes differ only in case or spacing: {listing(alike, 6)}.\n"
             "Spell each class one way. If they really differ, add --kind classification."

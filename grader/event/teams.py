@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from grader.errors import Refusal, abbreviate, listing
 from grader.event.database import Database
-from grader.reading.tables import Table, fold
+from grader.reading.tables import Table, match_key
 
 ROSTER_COLUMNS = ["team", "members"]
 MAX_NAME = 60
@@ -47,8 +47,8 @@ def _people(table: Table) -> list[list[list[str]]]:
     """For each column that names people, the people in each row."""
 
     def titled(pattern: str) -> list[list[str]]:
-        pairs = zip(table.header, table.columns, strict=True)
-        return [cells for title, cells in pairs if re.fullmatch(pattern, fold(title))]
+        pairs = zip(table.header, table.texts(), strict=True)
+        return [cells for title, cells in pairs if re.fullmatch(pattern, match_key(title))]
 
     if lists := titled("(team|group)?(members|students|participants)|names"):
         return [split_members(cells) for cells in lists]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from grader.errors import Refusal, abbreviate, counted, listing, nearest
-from grader.reading.tables import Table, fold
+from grader.reading.tables import Table, match_key
 
 FROM_PROBABILITIES = "Submit one class name per row: use model.predict(), not predict_proba()."
 
@@ -14,11 +14,11 @@ FROM_PROBABILITIES = "Submit one class name per row: use model.predict(), not pr
 def parse_labels(table: Table, cells: list[str], classes: Sequence[str]) -> np.ndarray:
     """Each cell's position in `classes`. Case and spacing are forgiven where they tell no classes apart."""
     exact = {name: code for code, name in enumerate(classes)}
-    folds = Counter(map(fold, classes))
-    loose = {fold(name): code for name, code in exact.items() if folds[fold(name)] == 1}
+    keys = Counter(map(match_key, classes))
+    loose = {match_key(name): code for name, code in exact.items() if keys[match_key(name)] == 1}
     # A class called 1 comes out of a column of floats as 1.0.
     codes = {
-        text: exact.get(text, loose.get(fold(text), exact.get(text.removesuffix(".0"))))
+        text: exact.get(text, loose.get(match_key(text), exact.get(text.removesuffix(".0"))))
         for text in dict.fromkeys(cells)
     }
     if unknown := [text for text, code in codes.items() if code is None]:

@@ -1,12 +1,25 @@
 """Turns a column of text into numbers, with a decimal point or a decimal comma."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from typing import Protocol
 
 import numpy as np
 
 from grader.errors import Refusal, abbreviate, counted, listing
-from grader.reading.tables import Table
+
+
+class Source(Protocol):
+    """What reading a column needs to know of its table."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def rows(self) -> Sequence[int]: ...
+    @property
+    def delimiter(self) -> str: ...
+
 
 LARGEST = 1e50
 """Beyond this, the sums of squares behind a score's interval would overflow."""
@@ -22,7 +35,7 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 _WRITTEN_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
-def parse_numbers(table: Table, cells: list[str]) -> np.ndarray:
+def parse_numbers(table: Source, cells: list[str]) -> np.ndarray:
     """One finite number per cell of a column of `table`. The whole column decides what a comma means."""
     values = None
     # Among semicolons even a plain 1.286 may be a thousand and more.
@@ -36,7 +49,7 @@ def parse_numbers(table: Table, cells: list[str]) -> np.ndarray:
     return values
 
 
-def _parse_local(table: Table, cells: list[str]) -> np.ndarray:
+def _parse_local(table: Source, cells: list[str]) -> np.ndarray:
     misfits = {
         mark: [index for index, cell in enumerate(cells) if not pattern.fullmatch(cell)]
         for mark, pattern in _WRITTEN_WITH.items()
@@ -60,7 +73,7 @@ def _parse_local(table: Table, cells: list[str]) -> np.ndarray:
     return readings[-1]
 
 
-def _refusal(table: Table, cells: list[str], bad: list[int], problem: str) -> Refusal:
+def _refusal(table: Source, cells: list[str], bad: list[int], problem: str) -> Refusal:
     places = listing(f'"{abbreviate(cells[index])}" in row {table.rows[index]}' for index in bad)
     return Refusal(
         f"{table.name}: {counted(len(bad), 'value is', 'values are')} {problem}: {places}.\n"

@@ -11,7 +11,10 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
+import numpy as np
+
 from grader.errors import Refusal, abbreviate, counted, listing
+from grader.reading.numbers import LARGEST, parse_numbers
 
 MAX_BYTES = 100_000_000
 MAX_ROWS = 2_000_000
@@ -22,7 +25,7 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _SAVE_AGAIN = "Save it again as CSV (UTF-8) or xlsx."
 
 
-def fold(text: str) -> str:
+def match_key(text: str) -> str:
     """A name without the case and spacing that people vary: `Koi fish` and `koi_fish` are equal."""
     return re.sub(r"[\s_\u200b\ufeff]+|(?<=\w)-(?=[^\W\d])", "", text).casefold()
 
@@ -36,39 +39,90 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value).strip()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Stripped text under a header. `rows` holds each row's number as a spreadsheet shows it."""
+    """Columns under a header. `rows` holds each row's number as a spreadsheet shows it.
+
+    A column is a list of stripped text, or a NumPy array of numbers in which NaN is an empty cell.
+    """
 
     name: str
     header: list[str]
-    columns: list[list[str]]
+    columns: Sequence[list[str] | np.ndarray]
     rows: Sequence[int]
     delimiter: str = ""
 
     @cached_property
-    def _by_fold(self) -> dict[str, list[tuple[str, list[str]]]]:
-        alike: dict[str, list[tuple[str, list[str]]]] = {}
-        for title, cells in zip(self.header, self.columns, strict=True):
-            alike.setdefault(fold(title), []).append((title, cells))
+    def _by_key(self) -> dict[str, list[int]]:
+        alike: dict[str, list[int]] = {}
+        for position, title in enumerate(self.header):
+            alike.setdefault(match_key(title), []).append(position)
         return alike
 
-    def column(self, name: str) -> list[str] | None:
-        """The column of that name, whatever its case and spacing."""
-        alike = self._by_fold.get(fold(name), [])
-        found = [cells for title, cells in alike if title == name] or [cells for _, cells in alike]
-        if any(other != found[0] for other in found[1:]):
+    @cached_property
+    def _texts(self) -> dict[int, list[str]]:
+        return {}
+
+    def text_at(self, position: int) -> list[str]:
+        """The column at that position in the header, as text."""
+        if position not in self._texts:
+            column = self.columns[position]
+            self._texts[position] = (
+                column if isinstance(column, list) else list(map(cell_text, column.tolist()))
+            )
+        return self._texts[position]
+
+    def texts(self) -> list[list[str]]:
+        """Every column as text, in the order of the header."""
+        return [self.text_at(position) for position in range(len(self.header))]
+
+    def _find(self, name: str) -> int | None:
+        alike = self._by_key.get(match_key(name), [])
+        found = [position for position in alike if self.header[position] == name] or alike
+        if any(self.text_at(other) != self.text_at(found[0]) for other in found[1:]):
             raise Refusal(f"{self.name}: {len(found)} different columns are called {name}. Keep one.")
         return found[0] if found else None
 
-    def require(self, name: str, fix: str = "Add that column, or rename one.") -> list[str]:
-        cells = self.column(name)
-        if cells is None:
+    def position(self, name: str, fix: str = "Add that column, or rename one.") -> int:
+        """Where the column of that name is in the header. A missing column is refused."""
+        position = self._find(name)
+        if position is None:
             raise Refusal(
                 f"{self.name}: no column is called {name}. Found: {listing(filter(None, self.header), 8)}.\n"
                 + fix
             )
-        return cells
+        return position
+
+    def title_of(self, name: str) -> str | None:
+        """The header's own spelling of a name, whatever its case and spacing."""
+        position = self._find(name)
+        return None if position is None else self.header[position]
+
+    def column(self, name: str) -> list[str] | None:
+        """The column of that name as text, if there is one."""
+        position = self._find(name)
+        return None if position is None else self.text_at(position)
+
+    def require(self, name: str, fix: str = "Add that column, or rename one.") -> list[str]:
+        """The column of that name as text. A missing column is refused."""
+        return self.text_at(self.position(name, fix))
+
+    def numbers(self, name: str) -> np.ndarray:
+        """The column of that name as finite floats. Any other cell is refused, with its row."""
+        column = self.columns[self.position(name)]
+        if isinstance(column, np.ndarray):
+            values = column.astype(float)
+            if (np.abs(values) < LARGEST).all():
+                return values
+        cells = self.require(name)
+        if "" in cells:
+            empty = [row for row, cell in zip(self.rows, cells, strict=True) if not cell]
+            raise Refusal(
+                f"{self.name}: {counted(len(empty), 'row has', 'rows have')} an empty {name}: "
+                f"{listing(f'row {row}' for row in empty)}.\n"
+                "Every row needs a value. A NaN, or a join that did not match, leaves such holes."
+            )
+        return parse_numbers(self, cells)
 
 
 def read_table(path: str | Path, expected: Sequence[str]) -> Table:
@@ -154,9 +208,9 @@ def _parse_workbook(content: bytes, name: str, expected: Sequence[str], limit: i
 
 def _find_header(top: list[list[str]], expected: Sequence[str]) -> tuple[int, int]:
     """How many expected names the best row holds, and its index."""
-    wanted = {fold(name) for name in expected}
+    wanted = {match_key(name) for name in expected}
     # A note above the table may name a column too, but is narrower than the header.
-    merits = [(len(wanted.intersection(fold("\0".join(row)).split("\0"))), _filled(row)) for row in top]
+    merits = [(len(wanted.intersection(match_key("\0".join(row)).split("\0"))), _filled(row)) for row in top]
     return (max(merits)[0], merits.index(max(merits))) if top else (0, 0)
 
 

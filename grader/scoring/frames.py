@@ -7,7 +7,7 @@ import pandas as pd
 
 from grader.errors import Refusal
 from grader.reading.labels import FROM_PROBABILITIES
-from grader.reading.tables import Table, cell_text, fold
+from grader.reading.tables import Table, cell_text, match_key
 from grader.scoring.answers import AnswerKey
 
 NAME = "The submission"
@@ -26,7 +26,7 @@ def as_table(submission: Any, key: AnswerKey) -> Table:
         return _from_array(submission, key)
     header = [str(title) for title in submission.columns]
     columns = [_texts(submission.iloc[:, index]) for index in range(len(header))]
-    if fold(spec.id) not in map(fold, header):
+    if match_key(spec.id) not in map(match_key, header):
         header.insert(0, str(submission.index.name or ""))
         columns.insert(0, _texts(submission.index.to_flat_index().to_series()))
     return Table(NAME, header, columns, range(len(submission)))

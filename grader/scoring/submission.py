@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.errors import Refusal, abbreviate, counted, listing
 from grader.reading.labels import FROM_PROBABILITIES
-from grader.reading.tables import Table, fold, read_table
+from grader.reading.tables import Table, match_key, read_table
 from grader.scoring.answers import AnswerKey, parse_targets
 from grader.scoring.spec import SIMULATED_ID_PREFIX
 
@@ -45,7 +45,7 @@ def read_submission(submission: Any, key: AnswerKey) -> np.ndarray:
 def _id_column(table: Table, key: AnswerKey) -> list[str]:
     if table.column(key.spec.id) is None and not table.header[0]:
         # pandas writes an unnamed index under an empty header. Numbers there may be mere row numbers.
-        first = table.columns[0]
+        first = table.text_at(0)
         if any(not cell.isdigit() and cell in key.positions for cell in first):
             return first
     return table.require(key.spec.id, "Rows are matched by id, never by position: copy it from test.csv.")
@@ -55,15 +55,15 @@ def _target_column(table: Table, ids: list[str], key: AnswerKey) -> list[str]:
     spec = key.spec
     if (cells := table.column(spec.target)) is not None:
         return cells
-    known = {"", "index", *map(fold, spec.features)}
+    known = {"", "index", *map(match_key, spec.features)}
     others = [
-        (fold(title), cells)
-        for title, cells in zip(table.header, table.columns, strict=True)
-        if cells is not ids and fold(title) not in known and not title.startswith("Unnamed: ")
+        (match_key(title), cells)
+        for title, cells in zip(table.header, table.texts(), strict=True)
+        if cells is not ids and match_key(title) not in known and not title.startswith("Unnamed: ")
     ]
     # Class names speak for themselves. Numbers need a title such as "prediction", or pandas' own 0.
     if len(others) == 1 and (
-        spec.classes or re.search(rf"pred|hat|^[0y]$|{re.escape(fold(spec.target))}", others[0][0])
+        spec.classes or re.search(rf"pred|hat|^[0y]$|{re.escape(match_key(spec.target))}", others[0][0])
     ):
         return others[0][1]
     if spec.classes and len(others) == len(spec.classes):
