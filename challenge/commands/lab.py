@@ -1,12 +1,12 @@
 """`glitchlab lab`: copies the lessons to a folder of the student's own, and opens JupyterLab there."""
 
 import os
-import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from challenge import paths
+from challenge.course.copying import copy_lessons
 from grader.errors import counted
 
 
@@ -27,16 +27,6 @@ def configure(parser: ArgumentParser) -> None:
         "--host", default="localhost", help="the address to listen on (default: this machine only)"
     )
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8888")
-
-
-def copy_lessons(folder: Path) -> tuple[int, int]:
-    """Copy the notebooks that the folder lacks. Returns how many were copied and how many were kept."""
-    folder.mkdir(parents=True, exist_ok=True)
-    notebooks = [*sorted(paths.NOTEBOOKS.glob("*.ipynb")), paths.NOTEBOOKS / "starter_model.py"]
-    new = [notebook for notebook in notebooks if not os.path.lexists(folder / notebook.name)]
-    for notebook in new:
-        shutil.copyfile(notebook, folder / notebook.name)
-    return len(new), len(notebooks) - len(new)
 
 
 def run(args: Namespace) -> int:

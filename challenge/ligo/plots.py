@@ -15,8 +15,6 @@ from grader.figures import BLUE, GREY, ORANGE, axes, stamp
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from challenge.ligo.ranking import Ranking
-
 
 def plot_lines(
     strain: Any, sample_rate: float | None = None, ax: Axes | None = None, fft_length: float = 5.0
@@ -48,11 +46,11 @@ def plot_glitches(power: pd.Series, ax: Axes | None = None, window: float = WIND
     return stamp(ax, power.attrs.get("data"))
 
 
-def plot_prediction(ranking: Ranking, ax: Axes | None = None) -> Axes:
-    series = ranking.series
+def plot_prediction(series: pd.DataFrame, score: float, found: bool, ax: Axes | None = None) -> Axes:
+    """The `series` and `score` of a ranking of channels. `found` says whether it selected any."""
     ax = axes(ax, (9, 3.5))
     elapsed = _time_axis(ax, series.index)
-    label = "from the selected channels" if ranking.selected else "nothing found: the earlier mean"
+    label = "from the selected channels" if found else "nothing found: the earlier mean"
     steps = np.diff(elapsed)
     gaps = np.flatnonzero(steps > 5 * np.median(steps)) + 1
     x = np.insert(elapsed, gaps, elapsed[gaps])
@@ -60,10 +58,10 @@ def plot_prediction(ranking: Ranking, ax: Axes | None = None) -> Axes:
     ax.plot(x, target, color=GREY, linewidth=1.5, label="target")
     ax.plot(x, predicted, color=BLUE, linewidth=1, label=label)
     later = elapsed[series["held_out"].to_numpy()]
-    ax.axvspan(later[0], later[-1], color=ORANGE, alpha=0.12, label=f"held out: score {ranking.score:.2f}")
+    ax.axvspan(later[0], later[-1], color=ORANGE, alpha=0.12, label=f"held out: score {score:.2f}")
     ax.set_ylabel("target (its own unit)")
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
-    return stamp(ax, ranking.data)
+    return stamp(ax, series.attrs.get("data"))
 
 
 def _time_axis(ax: Axes, index: pd.Index) -> np.ndarray:

@@ -41,7 +41,7 @@ class Ranking(Displayable):
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """The target and its prediction, with the held-out time shaded."""
-        return plots.plot_prediction(self, ax)
+        return plots.plot_prediction(self.series, self.score, bool(self.selected), ax)
 
     def blocks(self) -> list[Block]:
         leaders = self.table[self.table["group"] == self.table.index].head(len(self.selected) + 3)

@@ -1,9 +1,8 @@
-"""Maps on disk: the kit's own format and HAWC's map trees. Both are HDF5, and neither is read whole."""
+"""Reads the kit's own maps and HAWC's map trees. Both are HDF5, and neither is read whole."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import h5py
 import hdf5plugin  # noqa: F401  (registers the Blosc filter of HAWC's files)
@@ -12,27 +11,8 @@ import numpy as np
 from challenge import checks
 from challenge.hawc.binned.maps import Maps, bin_rows
 from challenge.hawc.binned.regions import Region
+from challenge.hawc.binned.saving import FORMAT, VERSION
 from grader.errors import Refusal
-
-FORMAT, VERSION = "glitchlab-hawc-maps", 1
-
-
-def write_maps(maps: Maps, path: Path) -> None:
-    if not path.parent.is_dir():
-        raise Refusal(f"Cannot save {path}: there is no folder {path.parent}.")
-    # Written beside the target and then renamed, so that a failure leaves an older file whole.
-    with TemporaryDirectory(dir=path.parent) as folder:
-        with h5py.File(draft := Path(folder, "maps"), "w") as file:
-            file.attrs.update(format=FORMAT, version=VERSION)
-            file.attrs.update(nside=maps.nside, transits=maps.transits, data=maps.data)
-            file["bins"], file["dimensions"] = list(maps.bins), list(maps.dimensions)
-            for name in ("pixels", "counts", "background"):
-                array = getattr(maps, name)
-                chunks = (1, min(len(maps.pixels), 4096))[-array.ndim :]
-                file.create_dataset(
-                    name, data=array, chunks=chunks, compression="gzip", shuffle=True, fletcher32=True
-                )
-        draft.replace(path)
 
 
 def read_maps(path: str | Path, region: Region | None = None, bins: Iterable[object] | None = None) -> Maps:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from challenge import checks
 from challenge.hawc.binned import healpix
 from challenge.hawc.binned.regions import Region
+from challenge.hawc.binned.saving import write_maps
 from grader.display.blocks import Block, Displayable, Grid, Heading, Stamp
 from grader.errors import Refusal, counted, listing
 
@@ -118,9 +119,12 @@ class Maps(Displayable):
 
     def save(self, path: str | Path) -> None:
         """Write a compressed file, of which `read_maps` can read any part."""
-        from challenge.hawc.binned.files import write_maps
-
-        write_maps(self, Path(path))
+        write_maps(
+            Path(path),
+            settings={"nside": self.nside, "transits": self.transits, "data": self.data},
+            names={"bins": self.bins, "dimensions": self.dimensions},
+            arrays={"pixels": self.pixels, "counts": self.counts, "background": self.background},
+        )
 
     def blocks(self) -> list[Block]:
         totals = zip(self.bins, self.counts.sum(axis=1), self.background.sum(axis=1), strict=True)

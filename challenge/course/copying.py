@@ -1,0 +1,17 @@
+"""Gives a student a copy of the lessons, and never touches the work that is already there."""
+
+import os
+import shutil
+from pathlib import Path
+
+from challenge import paths
+
+
+def copy_lessons(folder: Path) -> tuple[int, int]:
+    """Copy the notebooks that the folder lacks. Returns how many were copied and how many were kept."""
+    folder.mkdir(parents=True, exist_ok=True)
+    notebooks = [*sorted(paths.NOTEBOOKS.glob("*.ipynb")), paths.NOTEBOOKS / "starter_model.py"]
+    new = [notebook for notebook in notebooks if not os.path.lexists(folder / notebook.name)]
+    for notebook in new:
+        shutil.copyfile(notebook, folder / notebook.name)
+    return len(new), len(notebooks) - len(new)
