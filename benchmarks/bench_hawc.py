@@ -10,8 +10,8 @@ import pandas as pd
 from timing import process_seconds, report, seconds
 
 from challenge import hawc
+from challenge.choice import Choice
 from challenge.hawc.detector.extended import _hankel
-from challenge.origin import Choice
 
 HAL_CRAB, HAL_GEMINGA = 17, 53
 CRAB_SCRIPT = """

@@ -49,7 +49,7 @@ def arguments(calls, kinds):
 
 
 def test_results_say_that_they_are_simulated(calls):
-    # These are given bare arrays, names or flags, which have no origin.
+    # These are given bare arrays, names or flags, which have no stamp.
     unknown = {"blrms", "plot_lines", "minute_trends", "parse_names", "in_arc", "local_time"}
     unknown.add("LinearFilter.impulse_response")
     for title in [title for title in calls if title not in unknown]:

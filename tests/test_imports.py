@@ -24,7 +24,7 @@ GRADER_LAYERS = [
 ]
 """Each imports only from those before it."""
 
-INSTRUMENTS = {path.parent.name for path in ROOT.glob("challenge/*/data.py")}
+INSTRUMENTS = {path.parent.name for path in ROOT.glob("challenge/*/simulator.py")}
 
 
 def imported_names(path, package):

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, cast
 
-from challenge import origin, paths
+from challenge import choice, paths
 from challenge.course.lessons import exercises_of, sources
 from challenge.registry import Unavailable
 from grader.errors import Refusal, abbreviate
@@ -102,7 +102,7 @@ def _execute(path: Path, here: Path) -> dict[str, Any]:
 
 if __name__ == "__main__":
     folder, notebook_path = Path.cwd(), Path(sys.argv[1])
-    origin.pinned = cast(origin.Choice, sys.argv[2])
+    choice.pinned = cast(choice.Choice, sys.argv[2])
     sys.path.append(str(notebook_path.parent))
     hand_back(folder, _execute(notebook_path, folder) | {"finished": True})
     os._exit(0)  # without waiting for threads that the notebook left running

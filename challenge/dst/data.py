@@ -7,10 +7,11 @@ import pandas as pd
 
 from challenge import registry
 from challenge.builtin import open_challenge
+from challenge.choice import Choice, choose
 from challenge.dst.files import read_omni, read_wdc
 from challenge.dst.ground import delta_h, local_time
 from challenge.dst.simulator import simulate_h, simulate_omni
-from challenge.origin import Choice, choose, marked
+from challenge.stamps import stamped
 from grader.errors import Refusal, listing
 from grader.scoring.folder import Challenge
 
@@ -47,7 +48,7 @@ def load_station(years: int | Iterable[int] = STATION_YEARS, data: Choice = "rea
 
 def read_years(years: Iterable[int]) -> pd.DataFrame:
     files = [registry.fetch("omni", containing=str(year))[0] for year in years]
-    return marked(pd.concat(map(read_omni, files)), "real")
+    return stamped(pd.concat(map(read_omni, files)), "real")
 
 
 def simulate_years(years: Iterable[int], seed: int = 7) -> pd.DataFrame:

@@ -23,7 +23,7 @@ from challenge.dst.hours import (
     term,
     values_of,
 )
-from challenge.origin import by_row
+from challenge.stamps import by_row
 from grader.errors import Refusal, abbreviate, counted, listing
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from challenge import checks
 from challenge.dst.hours import as_table, hours_of, target_for, times_of, values_of
-from challenge.origin import by_row
+from challenge.stamps import by_row
 from grader.errors import Refusal
 
 SAN_JUAN = 293.85

@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.metrics import r2_score
 
 from challenge import checks
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal, abbreviate
 
 MAX_LAG = 1000
@@ -140,4 +140,4 @@ def lagged(table: pd.DataFrame, lags: Mapping[Any, Lags]) -> pd.DataFrame:
     grid = Timeline.of(table.index, max((lag for _, lag in terms), default=0))
     full = dict(zip(lags, grid.spread(values_of(table, lags)).T, strict=True))
     columns = {term(name, lag): full[name][grid.places - lag] for name, lag in terms}
-    return marked(pd.DataFrame(columns, table.index), table)
+    return stamped(pd.DataFrame(columns, table.index), table)

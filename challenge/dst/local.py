@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from challenge import checks
 from challenge.dst.filters import LinearFilter
 from challenge.dst.hours import as_table, hours_of, target_for, values_of
-from challenge.origin import by_row
+from challenge.stamps import by_row
 from grader.errors import Refusal, abbreviate
 
 ROWS_PER_TERM = 10

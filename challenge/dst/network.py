@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from challenge import checks
 from challenge.dst import training
 from challenge.dst.hours import as_table, known_r2, target_for, values_of
-from challenge.origin import by_row, marked
+from challenge.stamps import by_row, stamped
 from grader.errors import Refusal, listing
 
 SAMPLES_PER_WEIGHT = 10
@@ -188,4 +188,4 @@ def starve(network: Network, X: Any, y: Any, sizes: Iterable[int] = (8, 4, 2, 1)
             "samples per weight": len(fitted.training_) // fitted.n_weights_,
             **fitted.starts_.loc[fitted.best_, ["training", "held out"]],
         }
-    return marked(pd.DataFrame.from_dict(rows, orient="index").rename_axis("hidden units"), as_table(X))
+    return stamped(pd.DataFrame.from_dict(rows, orient="index").rename_axis("hidden units"), as_table(X))

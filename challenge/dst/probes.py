@@ -12,7 +12,7 @@ from challenge import checks
 from challenge.dst.hours import MAX_LAG, lag_list, lagged, term
 from challenge.dst.network import Network
 from challenge.dst.recurrent import OutputRecurrent
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal, listing
 
 RADIUS = 1.0
@@ -41,7 +41,7 @@ def sweep(
     for name, median in network.training_.median().items():
         if name not in axes:
             grid[name] = (fixed or {}).get(name, median)
-    return marked(
+    return stamped(
         grid.assign(output=network.predict(grid), density=density(network, grid)), network.training_
     )
 
@@ -71,7 +71,7 @@ def pulse(
     table[name] = np.where((table.index >= 0) & (table.index < hours), height, table[name])
     output = model.run(table)
     inputs = lagged(table.assign(**{model.output_: output}), {model.output_: [1], **model.lags}).loc[-6:]
-    return marked(table.loc[-6:].assign(output=output, density=density(network, inputs)), network.training_)
+    return stamped(table.loc[-6:].assign(output=output, density=density(network, inputs)), network.training_)
 
 
 def density(model: Network | OutputRecurrent, points: pd.DataFrame) -> np.ndarray:

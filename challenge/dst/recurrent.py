@@ -11,7 +11,7 @@ from challenge import checks
 from challenge.classroom import quiet_tensorflow
 from challenge.dst.hours import MAX_LAG, Timeline, as_table, known_r2, lagged, target_for, values_of
 from challenge.dst.network import Network
-from challenge.origin import by_row
+from challenge.stamps import by_row
 from grader.errors import Refusal, abbreviate
 
 

@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from challenge.dst.hours import as_table, known_r2, target_for, values_of
 from challenge.dst.reference_features import RELAX, SHAPE, Wind, average, earlier, last_known
 from challenge.estimators import fit_briefly
-from challenge.origin import by_row
+from challenge.stamps import by_row
 from grader.errors import Refusal
 
 MIN_HOURS = 500

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.dst.hours import Timeline, values_of
-from challenge.origin import by_row
+from challenge.stamps import by_row
 
 QUIET_PRESSURE = 2.0
 """nPa, assumed until the first measurement."""

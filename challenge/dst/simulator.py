@@ -8,7 +8,7 @@ from challenge import checks
 from challenge.dst.files import WIND, electric_field
 from challenge.dst.ground import local_time
 from challenge.dst.ring_current import integrate
-from challenge.origin import marked
+from challenge.stamps import stamped
 
 DECAY_TIME, INJECTION, COMPRESSION, OFFSET = 14.0, -2.4, 8.0, -8.0
 """Dst = ring + COMPRESSION sqrt(P) + OFFSET, where d ring/dt = INJECTION VBs - ring / DECAY_TIME."""
@@ -57,7 +57,7 @@ def simulate_omni(year: int = 2003, seed: int = 7) -> pd.DataFrame:
     table.loc[_gaps(random, size) & (cloud == 0), ["temperature", "density", "speed", "pressure", "vbs"]] = (
         np.nan
     )
-    return marked(table[[*WIND, "dst"]], "simulated")
+    return stamped(table[[*WIND, "dst"]], "simulated")
 
 
 def simulate_h(dst: pd.Series, seed: int = 7) -> pd.Series:

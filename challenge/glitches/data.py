@@ -4,8 +4,9 @@ import pandas as pd
 
 from challenge import registry
 from challenge.builtin import open_challenge
+from challenge.choice import Choice, choose
 from challenge.glitches.simulator import simulate
-from challenge.origin import Choice, choose, marked
+from challenge.stamps import stamped
 from grader.scoring.folder import Challenge
 
 FEATURES = ["GPStime", "peakFreq", "snr", "centralFreq", "duration", "bandwidth"]
@@ -24,4 +25,4 @@ def load_table(data: Choice = "real") -> pd.DataFrame:
 
 def read_real() -> pd.DataFrame:
     (path,) = registry.fetch("glitches")
-    return marked(pd.read_csv(path, dtype={"id": "str"}), "real")
+    return stamped(pd.read_csv(path, dtype={"id": "str"}), "real")

@@ -14,7 +14,7 @@ from challenge.glitches.morphologies import MORPHOLOGIES
 from challenge.ligo.files import read_strain
 from challenge.ligo.simulator import as_strain, simulate_strain
 from challenge.ligo.strain import Strain
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal, abbreviate
 
 SAMPLE_RATE = 1024
@@ -51,7 +51,7 @@ def simulate(per_class: int = 300, seed: int = 0, damaged: float = 0.02) -> Clip
     for row in random.choice(len(labels), round(damaged * len(labels)), replace=False):
         strain[row, random.randint(SIZE) :][: SAMPLE_RATE // 2] = np.nan
     table = pd.DataFrame({"id": [f"sim-{row}" for row in range(len(labels))], "label": labels, "snr": snr})
-    return Clips(strain, marked(table, "simulated"), "simulated")
+    return Clips(strain, stamped(table, "simulated"), "simulated")
 
 
 def _rate(strain: Strain) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from challenge import paths
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.scoring.spec import SIMULATED_ID_PREFIX
 
 PARAMETERS = paths.DATA / "glitches-sim.json"
@@ -111,4 +111,4 @@ def simulate(seed: int = 7, parameters: dict[str, Any] | None = None) -> pd.Data
     table = pd.concat(groups).sample(frac=1, random_state=random, ignore_index=True).round(3)
     letters = random.choice(list(string.ascii_letters + string.digits), size=(len(table), 10))
     table.insert(6, "id", [SIMULATED_ID_PREFIX + "".join(row) for row in letters])
-    return marked(table, "simulated")
+    return stamped(table, "simulated")

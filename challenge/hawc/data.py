@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from challenge import checks, registry
+from challenge.choice import Choice, choose
 from challenge.hawc.binned.files import read_maps
 from challenge.hawc.binned.maps import Maps
 from challenge.hawc.binned.regions import Region
 from challenge.hawc.detector.response import Response, read_response
 from challenge.hawc.simulator import FIELDS, simulate_maps, simulate_response
-from challenge.origin import Choice, choose
 
 
 def load_maps(

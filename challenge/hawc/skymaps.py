@@ -18,7 +18,7 @@ from challenge.hawc.likelihood.instruments import Observation
 from challenge.hawc.minimiser.result import Result, frame
 from challenge.hawc.model.sources import Sources
 from challenge.hawc.model.spectra import PowerLaw, Spectrum
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def ts_map(
 def residual_map(result: Result, spectrum: Spectrum | None = None, sigma: float = 0) -> pd.DataFrame:
     """The `ts_map` of what a fit left unexplained."""
     seen = result.observation
-    return marked(_scan(seen, seen.expected(result.sources), spectrum, sigma), result.data)
+    return stamped(_scan(seen, seen.expected(result.sources), spectrum, sigma), result.data)
 
 
 def _scan(seen: Observation, expected: np.ndarray, spectrum: Spectrum | None, sigma: float) -> pd.DataFrame:

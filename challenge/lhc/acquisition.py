@@ -34,5 +34,5 @@ class Acquisition(Displayable):
             ["BPMs that the model lacks", listing(self.x.index.difference(self.model.index)) or "none"],
             ["True faults", "unknown" if self.faults is None else "known"],
         ]
-        origin: list[Block] = [Stamp(self.data)] if self.data else []
-        return [Heading("LHC turn-by-turn data"), *origin, Grid(["BPMs", f"{len(self.x):,}"], rows)]
+        stamp: list[Block] = [Stamp(self.data)] if self.data else []
+        return [Heading("LHC turn-by-turn data"), *stamp, Grid(["BPMs", f"{len(self.x):,}"], rows)]

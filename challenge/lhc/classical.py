@@ -7,7 +7,7 @@ import pandas as pd
 
 from challenge import checks
 from challenge.lhc.inputs import oscillations, positions
-from challenge.origin import by_row, marked
+from challenge.stamps import by_row, stamped
 from grader.errors import Refusal
 
 FLAT = 1e-5
@@ -65,4 +65,4 @@ def classical_cleaning(turns: pd.DataFrame, known_bad: Iterable[str] = ()) -> pd
         noise = fourier_noise(rest)
         reason[rest.index[noise > NOISY * noise.median()]] = "Fourier noise"
         reason[rest.index[svd_peaks(rest) > DOMINANCE]] = "SVD peak"
-    return marked(pd.DataFrame({"faulty": reason != "", "reason": reason}), turns)
+    return stamped(pd.DataFrame({"faulty": reason != "", "reason": reason}), turns)

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from challenge import checks, classroom, registry
 from challenge.builtin import open_challenge
+from challenge.choice import Choice, choose
 from challenge.lhc.acquisition import Acquisition
 from challenge.lhc.files import read_acquisition
 from challenge.lhc.simulator import simulate
-from challenge.origin import Choice, choose
 from grader.errors import Refusal
 from grader.scoring.folder import Challenge
 

@@ -9,7 +9,7 @@ import pandas as pd
 from challenge import checks
 from challenge.lhc.inputs import MIN_BPMS, oscillations, positions
 from challenge.lhc.optics import FEATURES
-from challenge.origin import by_row
+from challenge.stamps import by_row
 from grader.errors import Refusal, counted
 
 SMALLEST_RANGE = {"tune": 0.01, "amplitude": 0.5, "phase_beating": 0.25}

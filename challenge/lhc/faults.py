@@ -8,7 +8,7 @@ from challenge.lhc.classical import cuts
 from challenge.lhc.inputs import MIN_BPMS, oscillations, positions
 from challenge.lhc.optics import against_model, wrapped
 from challenge.lhc.spectra import fit_lines, waves
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal
 
 LIMITS = {"tune_error": 7.0, "spike": 6.5, "noise_ratio": 1.8, "mismatch": neighbours.LIMIT}
@@ -39,7 +39,9 @@ def find_faults(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Data
         "wrong phase": over["mismatch"],
     }
     reason = table["cut"].where(table["cut"] != "", np.select(list(reasons.values()), list(reasons), ""))
-    return marked(pd.DataFrame({"faulty": reason != "", "probability": probability, "reason": reason}), turns)
+    return stamped(
+        pd.DataFrame({"faulty": reason != "", "probability": probability, "reason": reason}), turns
+    )
 
 
 def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFrame:
@@ -74,7 +76,7 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
     # Where the beam itself swings too little to be seen, a BPM that shows no line is right.
     excused = ~driven & (table["amplitude"] / table["gain"] < 1.5 * _faintest(usual, length))
     table.loc[excused, ["tune_error", "mismatch"]] = np.nan
-    return marked(table, turns)
+    return stamped(table, turns)
 
 
 def _faintest(noise: pd.Series, length: int) -> pd.Series:

@@ -8,7 +8,7 @@ import pandas as pd
 from challenge import checks
 from challenge.lhc.inputs import oscillations, positions
 from challenge.lhc.spectra import fit_lines, waves
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal, listing
 
 GOOD = "good"
@@ -46,7 +46,7 @@ def inject_faults(
     seeds = random.randint(2**31, size=len(rows))
     for number, row in enumerate(rows):
         values[row] = _spoil(values[row], lines.iloc[[number]], labels.iloc[row], seeds[number])
-    return marked(pd.DataFrame(values, turns.index, turns.columns, copy=False), turns), labels
+    return stamped(pd.DataFrame(values, turns.index, turns.columns, copy=False), turns), labels
 
 
 def _spoil(signal: np.ndarray, line: pd.DataFrame, kind: str, seed: int) -> np.ndarray:

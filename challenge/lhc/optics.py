@@ -6,7 +6,7 @@ import pandas as pd
 from challenge import checks
 from challenge.lhc.inputs import design
 from challenge.lhc.spectra import harmonics
-from challenge.origin import marked
+from challenge.stamps import stamped
 
 FEATURES = ["tune", "amplitude", "phase_beating"]
 FIRST_ARC_CELL = 15
@@ -59,7 +59,7 @@ def phase_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Se
     """
     lead = against_model(lines, model, plane)["lead"]
     beating = pd.Series(wrapped(lead.to_numpy() - np.roll(lead, 1)), lead.index, name="phase_beating")
-    return marked(beating.reindex(lines.index), lines)
+    return stamped(beating.reindex(lines.index), lines)
 
 
 def beta_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Series:
@@ -68,7 +68,7 @@ def beta_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Ser
     The strength of the kick is unknown, and is taken to be what makes the mean beating zero.
     """
     action = against_model(lines, model, plane)["size"] ** 2
-    return marked((action / action.mean() - 1).rename("beta_beating").reindex(lines.index), lines)
+    return stamped((action / action.mean() - 1).rename("beta_beating").reindex(lines.index), lines)
 
 
 def features(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lhc.inputs import oscillations, positions
-from challenge.origin import marked
+from challenge.stamps import stamped
 
 AGREEMENT = 5.0
 """Standard errors within which a BPM's own tune counts as the ring's."""
@@ -23,7 +23,7 @@ def harmonics(turns: pd.DataFrame, pool: bool = True) -> pd.DataFrame:
     values = positions(turns)
     table = fit_lines(oscillations(values), pool).set_axis(turns.index)[["tune", "amplitude", "phase"]]
     table.loc[~np.isfinite(values).all(axis=1), "amplitude"] = np.nan
-    return marked(table, turns)
+    return stamped(table, turns)
 
 
 def fit_lines(centred: np.ndarray, pool: bool = True) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from challenge.ligo.data import EVENTS, GLITCH, load_strain
 from challenge.ligo.files import read_strain, read_trends
 from challenge.ligo.names import SUBSYSTEMS, parse_names
 from challenge.ligo.plots import plot_glitches, plot_lines
-from challenge.ligo.ranking import Ranking, rank_channels
+from challenge.ligo.ranking import ChannelRanking, rank_channels
 from challenge.ligo.simulator import simulate_strain
 from challenge.ligo.slow_simulator import simulate_channels, slow_noise
 from challenge.ligo.strain import Strain
@@ -18,7 +18,7 @@ __all__ = [
     "EVENTS",
     "GLITCH",
     "SUBSYSTEMS",
-    "Ranking",
+    "ChannelRanking",
     "Strain",
     "average_onto",
     "blrms",

@@ -12,7 +12,7 @@ from scipy import fft
 from challenge.ligo import cleaning
 from challenge.ligo.strain import Strain
 from challenge.ligo.streams import stream
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal, listing
 
 BANDS = (
@@ -61,7 +61,7 @@ def blrms(
         rows = [np.concatenate([np.add.reduceat(batch, edges, axis=1) for batch in spectra]) @ weights[edges]]
     values = np.concatenate(rows)
     times = pd.Index(first.start + (size / 2 + hop * np.arange(len(values))) / rate, name="time")
-    power = marked(pd.DataFrame(values, times, pd.Index(names, name="band")), first.data)
+    power = stamped(pd.DataFrame(values, times, pd.Index(names, name="band")), first.data)
     return cleaning.remove_glitches(power, max(cleaning.WINDOW, 4 * step)) if remove_glitches else power
 
 
@@ -72,7 +72,7 @@ def typical_spectrum(strain: Any, sample_rate: float | None, fft_length: float) 
     for stretch in _stretches(_spectra(pieces, first.sample_rate, size, hop, len(frequencies), detrend=True)):
         if (median := _median_spectrum(stretch)) is not None:
             # The median of noise is ln 2 of its mean.
-            return marked(pd.Series(median / np.log(2), frequencies), first.data)
+            return stamped(pd.Series(median / np.log(2), frequencies), first.data)
     raise Refusal(_CONSTANT)
 
 

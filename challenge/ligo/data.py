@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from challenge import checks, registry
+from challenge.choice import Choice, choose
 from challenge.ligo.files import read_strain
 from challenge.ligo.simulator import chirp, simulate_strain
 from challenge.ligo.strain import Strain
-from challenge.origin import Choice, choose
 
 EVENTS = {"GW150914": 1126259462.42, "GW170817": 1187008882.43}
 """The GPS time of each merger."""

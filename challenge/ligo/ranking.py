@@ -25,7 +25,7 @@ GROUPED = 50
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Ranking(Displayable):
+class ChannelRanking(Displayable):
     selected: list[Any]
     """The strongest channel of each selected group, best first."""
     table: pd.DataFrame
@@ -68,7 +68,7 @@ class Ranking(Displayable):
 
 def rank_channels(
     target: pd.Series, channels: pd.DataFrame, *, held_out: float = 0.25, false_alarm: float = 0.002
-) -> Ranking:
+) -> ChannelRanking:
     """Find the columns of `channels` that `target` follows linearly, on the times that the two share.
 
     The last `held_out` share of the time is used only for the score. `false_alarm` is the nominal chance of
@@ -102,11 +102,13 @@ def rank_channels(
     table["coefficient"] = pd.Series(slopes, channels.columns[usable[chosen]])
     later = np.arange(len(target)) >= split
     series = pd.DataFrame({"target": tidy[0], "predicted": predicted, "held_out": later}, target.index)
-    origins = {target.attrs.get("data"), channels.attrs.get("data")}
-    data = "simulated" if "simulated" in origins else "real" if origins == {"real"} else None
+    stamps = {target.attrs.get("data"), channels.attrs.get("data")}
+    data = "simulated" if "simulated" in stamps else "real" if stamps == {"real"} else None
     table.attrs["data"] = series.attrs["data"] = data
     skipped = channels.columns[order[~np.isin(order, usable)]].tolist()
-    return Ranking(table.index[table["selected"]].tolist(), table, threshold, score, series, skipped, data)
+    return ChannelRanking(
+        table.index[table["selected"]].tolist(), table, threshold, score, series, skipped, data
+    )
 
 
 def _aligned(target: pd.Series, channels: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:

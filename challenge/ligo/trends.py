@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.errors import Refusal, abbreviate, listing
 
 Timed = TypeVar("Timed", pd.Series, pd.DataFrame)
@@ -30,7 +30,7 @@ def seconds_of(series: pd.Series | pd.DataFrame) -> np.ndarray:
 
 
 def like(series: Timed, values: np.ndarray, index: pd.Index | None = None) -> Timed:
-    """`values`, time by column, with the type, names and origin of `series`."""
+    """`values`, time by column, with the type, names and stamp of `series`."""
     index = series.index if index is None else index
     if isinstance(series, pd.Series):
         result = pd.Series(values[:, 0], index, name=series.name)
@@ -66,7 +66,7 @@ def minute_trends(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
     """The columns NAME.mean and NAME.sd for each fast channel, at the middle of each GPS minute."""
     values, times = values_of(series), seconds_of(series)
     middles = 60 * np.arange(times[0] // 60, times[-1] // 60 + 1) + 30
-    table = marked(like(pd.DataFrame(series), values), series)
+    table = stamped(like(pd.DataFrame(series), values), series)
     # The SD does not depend on an offset, but a large one would swamp it in RMS² - mean².
     offset = table.median()
     mean, square = (average_onto((table - offset) ** power, middles) for power in [1, 2])

@@ -35,11 +35,11 @@ glitches.load("auto")
 # | [11 Glitches as time series](11_time_series.ipynb) | Whitening, spectrograms, CNNs | 60 |
 # | [12 Bonus: the reference model](12_reference_model.ipynb) | How the score to beat is made | 50 |
 #
-# ## Four more tracks
+# ## More instruments
 #
-# The tracks do not depend on each other. The first three are easier after lessons 01 to 07.
+# Each instrument's lessons stand alone. The first three are easier after lessons 01 to 07.
 #
-# | Track | Lesson | Minutes |
+# | Instrument | Lesson | Minutes |
 # |---|---|---|
 # | LIGO noise | [20 From strain to band power](20_band_power.ipynb) | 45 |
 # | | [21 Overfitting with thousands of channels](21_noise_hunting.ipynb) | 60 |
@@ -58,7 +58,7 @@ glitches.load("auto")
 # | **One day** | 01, 02, 03 | 04, 05, an hour on the challenge, then 08 beside the final standings |
 # | **Three days**, first | 01, 02, 03 | 04, 05, and the challenge opens |
 # | Second | 06, 07, 08 | 09, 10, and time for the challenge |
-# | Third | 11, and the challenge closes | 12, then one track of each student's choice |
+# | Third | 11, and the challenge closes | 12, then one instrument of each student's choice |
 #
 # ## On your own
 #

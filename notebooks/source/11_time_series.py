@@ -340,7 +340,7 @@ verdicts.round(3)
 # towers over the noise, Extremely_Loud. A heavy merger lasts only a few cycles, so a wrong answer for it is
 # most likely Blip or Tomte. Real searches have the same trouble, and demand a signal in two detectors.
 #
-# Whatever the networks said, four clips are an anecdote and not a score. If the figure is marked as
+# Whatever the networks said, four clips are an anecdote and not a score. If the figure is stamped as
 # simulated, they came from the stand-in, and test even less. Nor is a high probability a guarantee: a
 # softmax shares its belief among the classes that it knows, and cannot say "none of these".
 #

@@ -11,7 +11,7 @@ from grader.errors import Refusal
 from tests.helpers import assert_checks
 
 RATE, MIDDLE = series.SAMPLE_RATE, np.abs(series.TIMES) < 1
-each_origin = pytest.mark.parametrize(
+real_and_simulated = pytest.mark.parametrize(
     "data", [pytest.param("real", marks=pytest.mark.real_data("ligo")), "simulated"]
 )
 
@@ -22,7 +22,7 @@ def write_school(path, values):
         file["Strain/Strain"].attrs.update(GPSstart=1e9, Sample_Rate=4096.0, Ifo=np.bytes_("L1"))
 
 
-@each_origin
+@real_and_simulated
 def test_whitened_noise_is_flat_with_unit_variance(data):
     white = ligo.whiten(ligo.load_strain("GW170817", "H1", data).values, 4096)[4096:-4096]
     frequencies, psd = signal.welch(white, 4096, nperseg=1024)
@@ -31,7 +31,7 @@ def test_whitened_noise_is_flat_with_unit_variance(data):
     assert psd[frequencies > 420].max() < 1e-4 * psd.max()
 
 
-@each_origin
+@real_and_simulated
 @pytest.mark.parametrize(
     ("event", "detector", "time", "height"),
     [("GW150914", "H1", ligo.EVENTS["GW150914"], 5), ("GW170817", "L1", ligo.GLITCH, 100)],

@@ -7,7 +7,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from challenge import paths, registry
-from challenge.origin import choose
+from challenge.choice import choose
 from grader import Refusal
 
 CONTENT = b"measured\n"

@@ -189,5 +189,5 @@ def bin_events(
     if level.shape in [(), (size,)]:
         level = np.broadcast_to(level.reshape(-1, 1), counts.shape)
     names = tuple("/".join(map(str, place)) for place in product(*map(range, shape)))
-    origin = data or events.attrs.get("data") or "real"
-    return Maps(nside, pixels, names, counts, level, transits, origin, tuple(by))
+    data = data or events.attrs.get("data") or "real"
+    return Maps(nside, pixels, names, counts, level, transits, data, tuple(by))

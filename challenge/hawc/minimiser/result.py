@@ -17,7 +17,7 @@ from challenge.hawc.likelihood.poisson import significance
 from challenge.hawc.minimiser.search import FitFailed, Minimum, Search
 from challenge.hawc.model.parameters import Parameter
 from challenge.hawc.model.sources import Source
-from challenge.origin import marked
+from challenge.stamps import stamped
 from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
 from grader.errors import Refusal, abbreviate, listing
 
@@ -29,7 +29,7 @@ def frame(data: str, *arguments: Any) -> pd.DataFrame:
     """A DataFrame that says which data it is from. A plain fit never waits for pandas to be imported."""
     import pandas as pd
 
-    return marked(pd.DataFrame(*arguments), data)
+    return stamped(pd.DataFrame(*arguments), data)
 
 
 class Result(Displayable):

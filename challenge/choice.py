@@ -1,8 +1,8 @@
-"""Real or simulated: how a loader chooses, and how a table says which it is."""
+"""Real or simulated: how a loader chooses between them."""
 
 import sys
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar, get_args
+from typing import Literal, TypeVar, get_args
 
 from challenge import checks, classroom
 from challenge.registry import Unavailable
@@ -32,19 +32,6 @@ def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loa
             _banner(reason.args[0])
     classroom.mark_figures("simulated")
     return simulated()
-
-
-def marked(table: Any, origin: Any) -> Any:
-    """The Series or DataFrame, marked "real" or "simulated", or as the table `origin` that it came from."""
-    table.attrs["data"] = origin.attrs.get("data") if hasattr(origin, "attrs") else origin
-    return table
-
-
-def by_row(table: Any, values: Any, name: Any) -> Any:
-    """A Series with a value for each row of `table`, and with its origin."""
-    import pandas as pd
-
-    return marked(pd.Series(values, table.index, name=name), table)
 
 
 def _banner(reason: str) -> None:
