@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from challenge import registry
+from grader.display import data_in_use
 from grader.errors import Refusal, abbreviate, listing
 
 if TYPE_CHECKING:
@@ -110,3 +112,4 @@ def reading(path: str | os.PathLike[str], what: str) -> Iterator[None]:
             f"{name} is damaged, or is not {what} ({abbreviate(cause, 120)}). "
             "Give the whole file, unpacked, as it was written."
         ) from error
+    data_in_use.record("real" if registry.holds(path) else None)  # a user's own file could be either

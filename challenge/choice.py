@@ -4,8 +4,9 @@ import sys
 from collections.abc import Callable
 from typing import Literal, TypeVar, get_args
 
-from challenge import checks, classroom
+from challenge import checks
 from challenge.registry import Unavailable
+from grader.display import data_in_use
 
 Choice = Literal["real", "simulated", "auto"]
 """What a loader's `data` argument takes. Only "auto", which lessons and `demo` pass, ever falls back."""
@@ -24,13 +25,12 @@ def choose(data: Choice, real: Callable[[], Loaded], simulated: Callable[[], Loa
     if data != "simulated":
         try:
             loaded = real()
-            classroom.mark_figures("real")
+            data_in_use.record("real")
             return loaded
         except Unavailable as reason:
             if data == "real":
                 raise
             _banner(reason.args[0])
-    classroom.mark_figures("simulated")
     return simulated()
 
 

@@ -1,43 +1,39 @@
 """Sets a notebook up for a lesson: figures that say which data they show, sliders, and quiet libraries."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys
 import tempfile
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_data: str | None = None
+from grader.display import data_in_use
 
 
 def start_lesson() -> None:
-    """Use colour-blind-safe colours, and mark each new figure with the origin of the data last loaded."""
+    """Use colour-blind-safe colours, and stamp each new figure as showing real or simulated data."""
     import seaborn as sns
 
     style = {
         "figure.figsize": (7, 4),
         "figure.constrained_layout.use": True,
-        "figure.hooks": [f"{__name__}:_mark_new_figure"],
+        "figure.hooks": ["grader.display.figure_stamp:FigureStamp.of"],
         "image.cmap": "viridis",
     }
     sns.set_theme(style="ticks", palette="colorblind", font_scale=0.9, rc=style)
 
 
-def mark_figures(data: str | None) -> None:
-    """From now on, mark a lesson's new figures as "real" or "simulated", or with `None` not at all."""
-    global _data
-    _data = data
+def stamp_figures(data: str | None) -> None:
+    """Stamp plain figures "simulated", or with `None` not at all, until other data is loaded.
+
+    Call it before you make data up yourself. "real" holds only while nothing has been simulated: after
+    that, vouch for one figure at a time, with `grader.figures.stamp`.
+    """
+    data_in_use.declare(data)
 
 
-def _mark_new_figure(figure: Figure) -> None:
-    from grader.figures import mark_figure
-
-    mark_figure(figure, _data)
+mark_figures = stamp_figures
+"""The name in the lessons of release 0.1, which students keep and hand in."""
 
 
 def live(**controls: Any) -> Callable[[Callable[..., object]], None]:

@@ -62,9 +62,19 @@ def is_intact(path: Path, file: File) -> bool:
         return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
 
 
+def _folders() -> list[Path]:
+    return [folder for folder in [paths.mirror(), paths.cache() / "data"] if folder]
+
+
+def holds(path: str | os.PathLike[str]) -> bool:
+    """Whether this is where one of the real files is kept."""
+    every_file = [file for dataset in datasets().values() for file in dataset.files]
+    return any(Path(path) == folder / file.path for folder in _folders() for file in every_file)
+
+
 def locate(file: File) -> Path | None:
     """The verified copy on this machine, if there is one."""
-    for folder in filter(None, [paths.mirror(), paths.cache() / "data"]):
+    for folder in _folders():
         if (path := folder / file.path).is_file():
             if not is_intact(path, file):
                 raise Refusal(

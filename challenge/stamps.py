@@ -1,6 +1,25 @@
-"""How a table says whether its data is real or simulated."""
+"""How tables and simulators say whether their data is real or simulated."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from grader.display import data_in_use
+
+Arguments = ParamSpec("Arguments")
+Made = TypeVar("Made")
+
+
+def simulator(make: Callable[Arguments, Made]) -> Callable[Arguments, Made]:
+    """Decorates every function that makes data up, so that no plain figure is presumed real after it."""
+
+    @wraps(make)
+    def recorded(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Made:
+        made = make(*args, **kwargs)
+        data_in_use.record("simulated")
+        return made
+
+    return recorded
 
 
 def stamped(table: Any, data: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Matplotlib figures of results, and the mark that says which data a figure shows."""
+"""Matplotlib figures of results, and the stamp that says which data a figure shows."""
 
 from __future__ import annotations
 
@@ -6,48 +6,42 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from grader.display.blocks import Stamp
-
 if TYPE_CHECKING:  # matplotlib is slow to import, so only the first figure does
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
+    from grader.display.figure_stamp import FigureStamp
     from grader.scoring.confusion import Confusion
 
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 """Okabe and Ito's, which colour-blind readers can tell apart."""
 BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], "0.65"
 
-_MARK = "glitchlab-origin"
-
-
-def mark_figure(figure: Figure, data: str | None) -> None:
-    """Write "real" or "simulated" in a strip under the whole figure, in place of any earlier mark."""
-    from matplotlib.layout_engine import ConstrainedLayoutEngine
-
-    for old in [text for text in figure.texts if text.get_gid() == _MARK]:
-        old.remove()
-    if data is not None:
-        colour = "0.45" if data == "real" else "#b34700"
-        figure.text(0.998, 0.002, Stamp(data).text, ha="right", va="bottom", size=8, color=colour, gid=_MARK)
-        if isinstance(engine := figure.get_layout_engine(), ConstrainedLayoutEngine):
-            strip = 0.14 / figure.get_figheight()
-            engine.set(rect=(0, strip, 1, 1 - strip))
-
 
 def stamp(ax: Axes, data: str | None) -> Axes:
-    """Mark the figure of `ax` as "real" or "simulated". `None` clears the mark, for a diagram."""
-    figure = ax.get_figure(root=True)
-    assert figure is not None
-    mark_figure(figure, data)
+    """Say that what is drawn in the figure of `ax` is "real" or "simulated", or with `None` a diagram.
+
+    A plot that got `ax` from `axes` speaks only for what it has drawn since.
+    """
+    _stamp_of(ax).vouch(data)
     return ax
 
 
 def axes(ax: Axes | None, size: tuple[float, float] = (7, 4)) -> Axes:
-    """`ax`, or the axes of a new figure of that size in inches."""
+    """`ax`, or the axes of a new figure of that size in inches, for a plot that ends with `stamp`."""
     import matplotlib.pyplot as plt
 
-    return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+    if ax is None:
+        ax = plt.subplots(figsize=size, layout="constrained")[1]
+    _stamp_of(ax).begin_plot()
+    return ax
+
+
+def _stamp_of(ax: Axes) -> FigureStamp:
+    from grader.display.figure_stamp import FigureStamp
+
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    return FigureStamp.of(figure)
 
 
 def plot_confusion(matrix: Confusion, ax: Axes | None = None, normalise: bool = True) -> Axes:

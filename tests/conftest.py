@@ -15,6 +15,7 @@ import pytest
 from hypothesis import settings
 
 from challenge import cli, registry
+from grader.display import data_in_use
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("quick")
@@ -48,6 +49,13 @@ def real_data(request, monkeypatch, tmp_path_factory):
             stop(f"needs the real {name} data: set GLITCHLAB_DATA to a folder made by `glitchlab data copy`")
     monkeypatch.setenv("GLITCHLAB_DATA", str(MIRROR))
     monkeypatch.setenv("GLITCHLAB_CACHE", str(tmp_path_factory.getbasetemp() / "real-cache"))
+
+
+@pytest.fixture(autouse=True)
+def no_data_in_use(monkeypatch):
+    """Each test starts like a new notebook."""
+    monkeypatch.setattr(data_in_use, "_recorded", set())
+    monkeypatch.setattr(data_in_use, "_presumed", set())
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from challenge import checks
 from challenge.dst.files import WIND, electric_field
 from challenge.dst.ground import local_time
 from challenge.dst.ring_current import integrate
-from challenge.stamps import stamped
+from challenge.stamps import simulator, stamped
 
 DECAY_TIME, INJECTION, COMPRESSION, OFFSET = 14.0, -2.4, 8.0, -8.0
 """Dst = ring + COMPRESSION sqrt(P) + OFFSET, where d ring/dt = INJECTION VBs - ring / DECAY_TIME."""
@@ -22,6 +22,7 @@ def asymmetry(hour: np.ndarray) -> np.ndarray:
     return 0.87 + 0.2 * np.cos(2 * np.pi * (hour - 18) / 24)
 
 
+@simulator
 def simulate_omni(year: int = 2003, seed: int = 7) -> pd.DataFrame:
     """One year shaped like `read_omni`'s, with storms and, between them, gaps. Years and seeds differ."""
     year = checks.whole(year, "year", 1000, 9999)
@@ -60,6 +61,7 @@ def simulate_omni(year: int = 2003, seed: int = 7) -> pd.DataFrame:
     return stamped(table[[*WIND, "dst"]], "simulated")
 
 
+@simulator
 def simulate_h(dst: pd.Series, seed: int = 7) -> pd.Series:
     """H in nT at San Juan's longitude: a drifting main field, a bump at noon, and its share of Dst."""
     random = np.random.RandomState([seed, len(dst)])
@@ -67,7 +69,7 @@ def simulate_h(dst: pd.Series, seed: int = 7) -> pd.Series:
     years = (dst.index - dst.index[0]) / pd.Timedelta(days=365)
     quiet = 27000 - 20 * years.to_numpy() + 25 * np.exp(-(((hour - 11) / 3) ** 2))
     h = (quiet + asymmetry(hour) * dst + random.normal(0, 6, len(dst))).round()
-    return h.mask(_gaps(random, len(dst))).rename("h")
+    return stamped(h.mask(_gaps(random, len(dst))).rename("h"), "simulated")
 
 
 def _gaps(random: np.random.RandomState, size: int) -> np.ndarray:

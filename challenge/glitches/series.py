@@ -14,7 +14,7 @@ from challenge.glitches.morphologies import MORPHOLOGIES
 from challenge.ligo.files import read_strain
 from challenge.ligo.simulator import as_strain, simulate_strain
 from challenge.ligo.strain import Strain
-from challenge.stamps import stamped
+from challenge.stamps import simulator, stamped
 from grader.errors import Refusal, abbreviate
 
 SAMPLE_RATE = 1024
@@ -33,6 +33,7 @@ class Clips:
     data: str | None = None
 
 
+@simulator
 def simulate(per_class: int = 300, seed: int = 0, damaged: float = 0.02) -> Clips:
     """Eight classes in noise with Hanford's spectrum. The table has `id`, `label` and `snr`.
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from challenge import paths
-from challenge.stamps import stamped
+from challenge.stamps import simulator, stamped
 from grader.scoring.spec import SIMULATED_ID_PREFIX
 
 PARAMETERS = paths.DATA / "glitches-sim.json"
@@ -91,6 +91,7 @@ def shifted(seed: int) -> dict[str, Any]:
     return parameters
 
 
+@simulator
 def simulate(seed: int = 7, parameters: dict[str, Any] | None = None) -> pd.DataFrame:
     """A table with the real one's columns and class sizes, in random order. Ids start with `sim-`."""
     parameters = parameters or _published()

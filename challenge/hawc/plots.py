@@ -82,14 +82,13 @@ def plot_radial_profile(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def plot_spectrum(table: pd.DataFrame, label: str | None = None, ax: Axes | None = None) -> Axes:
-    """E² times the flux, with its error band. Axes that show any simulated spectrum stay marked so."""
+    """E² times the flux, with its error band."""
     checks.table(table, "The table", ["energy", "flux", "low", "high"], "Use result.spectrum(energy).")
     ax, energy = axes(ax), table["energy"]
-    (line,) = ax.loglog(energy, energy**2 * table["flux"], label=label, gid=table.attrs.get("data"))
+    (line,) = ax.loglog(energy, energy**2 * table["flux"], label=label)
     low, high = energy**2 * table["low"], energy**2 * table["high"]
     ax.fill_between(energy, low, high, color=line.get_color(), alpha=0.3, linewidth=0)
     ax.set(xlabel="energy (TeV)", ylabel="E² × flux (TeV / cm² / s)")
     if label:
         ax.legend()
-    simulated = any(each.get_gid() == "simulated" for each in ax.lines)
-    return stamp(ax, "simulated" if simulated else line.get_gid())
+    return stamp(ax, table.attrs.get("data"))

@@ -15,11 +15,13 @@ from challenge.hawc.likelihood.instruments import Observation
 from challenge.hawc.model.morphologies import DiffusionHalo
 from challenge.hawc.model.sources import ExtendedSource, PointSource, Source, Sources
 from challenge.hawc.model.spectra import LogParabola, PowerLaw
+from challenge.stamps import simulator
 
 FIELDS = {"crab": (DiscRegion(83.63, 22.02, 3), 1024), "geminga": (DiscRegion(101.7, 16, 9), 512)}
 """The region and nside of each set of maps."""
 
 
+@simulator
 def simulate(
     sources: Sources, maps: Maps, response: Response, seed: int = 0, transits: float | None = None
 ) -> Maps:
@@ -51,6 +53,7 @@ def _visibility(dec: Any, figures: dict[str, Any]) -> Any:
     return np.exp(-0.5 * ((dec - figures["zenith_dec"]) / figures["dec_width"]) ** 2)
 
 
+@simulator
 def simulate_response() -> Response:
     """Each bin sees a log-normal range of energies, and less of a source that passes far from overhead."""
     figures, dec, log_energy = _figures(), np.arange(-35, 76, 5), np.arange(-2.175, 2.7, 0.05)
@@ -64,6 +67,7 @@ def simulate_response() -> Response:
     return Response(dec, range(len(events)), 10**log_energy, acceptance, share, variance, "simulated")
 
 
+@simulator
 def blank_maps(region: Region, nside: int = 1024) -> Maps:
     """Bins 0 to 9 anywhere on the sky, with the stand-in's background and no counts, to `simulate` from."""
     figures, pixels = _figures(), region.pixels(nside)
@@ -73,6 +77,7 @@ def blank_maps(region: Region, nside: int = 1024) -> Maps:
     return Maps(nside, pixels, bins, 0 * background, background, figures["transits"], "simulated")
 
 
+@simulator
 def simulate_maps(field: str, seed: int = 7) -> Maps:
     """The stand-in for a field, with the pixels and bins of the real one."""
     sources = true_sources(field)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from challenge import checks, classroom, registry
+from challenge import checks, registry
 from challenge.builtin import open_challenge
 from challenge.choice import Choice, choose
 from challenge.lhc.acquisition import Acquisition
@@ -28,5 +28,4 @@ def load(data: Choice = "simulated") -> Challenge:
     if data == "real":
         raise Refusal("No one knows the true faults of a real acquisition, so bpm-faults is only simulated.")
     checks.one_of(data, "data", ["simulated", "auto"])
-    classroom.mark_figures("simulated")
     return open_challenge("bpm-faults")

@@ -8,7 +8,7 @@ import pandas as pd
 from challenge import checks
 from challenge.lhc.inputs import oscillations, positions
 from challenge.lhc.spectra import fit_lines, waves
-from challenge.stamps import stamped
+from challenge.stamps import simulator, stamped
 from grader.errors import Refusal, listing
 
 GOOD = "good"
@@ -25,12 +25,14 @@ FAULTS = [
 ]
 
 
+@simulator
 def inject_faults(
     turns: pd.DataFrame, share: float = 0.1, seed: int = 0, among: Iterable[str] | None = None
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A copy of `turns` with a `share` of the BPMs `among` spoiled, and each BPM's fault or "good".
 
-    The kinds take turns. data/lhc.md gives the range of each one's size.
+    The copy counts as simulated, even if `turns` is real. The kinds take turns.
+    data/lhc.md gives the range of each one's size.
     """
     values = positions(turns).copy()
     share = checks.number(share, "The faulty share", 0, 1)
@@ -46,7 +48,7 @@ def inject_faults(
     seeds = random.randint(2**31, size=len(rows))
     for number, row in enumerate(rows):
         values[row] = _spoil(values[row], lines.iloc[[number]], labels.iloc[row], seeds[number])
-    return stamped(pd.DataFrame(values, turns.index, turns.columns, copy=False), turns), labels
+    return stamped(pd.DataFrame(values, turns.index, turns.columns, copy=False), "simulated"), labels
 
 
 def _spoil(signal: np.ndarray, line: pd.DataFrame, kind: str, seed: int) -> np.ndarray:

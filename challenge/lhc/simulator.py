@@ -8,6 +8,7 @@ from challenge.lhc.acquisition import Acquisition
 from challenge.lhc.injection import inject_faults
 from challenge.lhc.inputs import MIN_TURNS, PLANES
 from challenge.lhc.optics import in_arc
+from challenge.stamps import simulator
 
 TUNES = {"x": 0.27, "y": 0.322}
 MAX_TURNS = 6600
@@ -52,6 +53,7 @@ def _betatron(mu: np.ndarray, tune: float, kicks: np.ndarray) -> np.ndarray:
     return motion * abs(motion[0]) / motion[0] * np.exp(-1j * drift * mu / tune)
 
 
+@simulator
 def simulate(
     turns: int = MAX_TURNS,
     seed: int = 0,

@@ -13,6 +13,7 @@ import pandas as pd
 
 from challenge import checks
 from challenge.ligo.strain import Strain
+from grader.display import data_in_use
 from grader.errors import Refusal, abbreviate, listing
 from grader.reading.numbers import parse_numbers
 from grader.reading.tables import MAX_BYTES, match_key, read_table
@@ -68,6 +69,7 @@ def read_trends(path: str | os.PathLike[str]) -> pd.DataFrame:
         trends = _indexed(_read_table(path), abbreviate(path.name))
     if trends.empty:
         raise Refusal(f"{abbreviate(path.name)} holds no trends. It needs times, and at least one channel.")
+    data_in_use.record(None)  # a user's own file could be real or simulated
     return trends.sort_index().rename_axis("time")
 
 

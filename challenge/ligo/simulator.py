@@ -7,6 +7,7 @@ from scipy import fft
 
 from challenge import checks
 from challenge.ligo.strain import Strain
+from challenge.stamps import simulator
 
 # fmt: off
 FLOOR = {
@@ -33,6 +34,7 @@ def floor_asd(frequencies: np.ndarray) -> np.ndarray:
     return np.exp(np.interp(np.log(np.maximum(frequencies, 1)), np.log([*FLOOR]), np.log([*FLOOR.values()])))
 
 
+@simulator
 def simulate_strain(
     duration: float = 3600,
     sample_rate: float = 4096,
@@ -81,10 +83,12 @@ def as_strain(shapes: np.ndarray, snr: float | np.ndarray, sample_rate: float) -
     return fft.irfft(spectra * floor_asd(frequencies) * snr * np.sqrt(sample_rate / 2 / energy))
 
 
+@simulator
 def sine_gaussian(times: np.ndarray, frequency: float, width: float, phase: float = 0) -> np.ndarray:
     return np.exp(-((times / width) ** 2)) * np.cos(2 * np.pi * frequency * times + phase)
 
 
+@simulator
 def chirp(times: np.ndarray, chirp_mass: float, phase: float = 0) -> np.ndarray:
     """A sketch of two black holes that merge at time 0, with a peak of 1: a Newtonian inspiral, then a ring.
 

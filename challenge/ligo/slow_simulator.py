@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import fft
 
 from challenge import checks
+from challenge.stamps import simulator
 
 KINDS = ("smooth", "red", "pink", "walk", "daily")
 START = 1243393026
@@ -44,6 +45,7 @@ class NoiseHunt:
     data: str = "simulated"
 
 
+@simulator
 def slow_noise(minutes: int, count: int, kind: str = "smooth", seed: int = 0) -> np.ndarray:
     """Independent series, time by column, of mean 0 and variance 1. `kind` is one of KINDS, or "mixed"."""
     checks.one_of(kind, "The kind of noise", [*KINDS, "mixed"])
@@ -70,6 +72,7 @@ def slow_noise(minutes: int, count: int, kind: str = "smooth", seed: int = 0) ->
     return (series / series.std(axis=1, keepdims=True)).T
 
 
+@simulator
 def simulate_channels(
     seed: int = 0,
     linear: int = 4,

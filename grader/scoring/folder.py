@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from grader.display import data_in_use
 from grader.display.blocks import Block, Displayable, Grid, Heading, Stamp
 from grader.errors import Refusal, listing
 from grader.reading.tables import read_table
@@ -30,6 +31,7 @@ class Challenge(Displayable):
         if not (self.folder / "challenge.toml").is_file():
             raise Refusal(f"{folder} is not a challenge folder: it has no challenge.toml.")
         self.spec = Spec.read(self.folder / "challenge.toml")
+        data_in_use.record(self.spec.data)
 
     @property
     def data(self) -> str:

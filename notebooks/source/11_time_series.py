@@ -16,9 +16,10 @@ import pandas as pd
 from scipy import signal
 
 from challenge import ligo, start_lesson
-from challenge.classroom import mark_figures, quiet_tensorflow
+from challenge.classroom import quiet_tensorflow, stamp_figures
 from challenge.glitches import series
 from challenge.glitches.exercises import time_series as exercises
+from grader.figures import stamp
 
 start_lesson()
 quiet_tensorflow()
@@ -112,7 +113,7 @@ def prepare(strain, noise):
 
 
 clips = series.simulate(per_class=400, seed=0)
-mark_figures(clips.data)
+stamp_figures(clips.data)
 keep = np.isfinite(clips.strain.sum(axis=1))
 table = clips.table[keep].reset_index(drop=True)
 waves = prepare(clips.strain[keep], noise=ligo.simulate_strain(32, rate, seed=1).values)
@@ -325,8 +326,8 @@ for wave, title, top, bottom in zip(found, moments, *axes, strict=True):
     bottom.set_xlabel("time (s)")
 axes[0, 0].set_ylabel("whitened (σ)")
 axes[1, 0].set_ylabel("frequency (Hz)")
+stamp(axes[0, 0], hanford.data)
 plt.show()
-mark_figures(clips.data)  # in case you go back to an earlier figure
 
 # %%
 verdicts = pd.DataFrame(index=list(moments))

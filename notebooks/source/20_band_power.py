@@ -155,9 +155,9 @@ exercises.glitch_threshold.check(glitch_threshold)
 # the detector had been down.
 
 # %%
-from challenge.classroom import mark_figures
+from challenge.classroom import stamp_figures
 
-mark_figures("simulated")
+stamp_figures("simulated")
 random = np.random.default_rng(0)
 bump = 2e-45 * np.exp(0.7 * ligo.slow_noise(121, 1, seed=3)[:, 0])
 glitches = dict(zip(random.uniform(0, 7200, 30), random.uniform(100, 600, 30), strict=True))

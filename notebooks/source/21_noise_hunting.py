@@ -16,11 +16,11 @@ import numpy as np
 import pandas as pd
 
 from challenge import ligo, start_lesson
-from challenge.classroom import mark_figures
+from challenge.classroom import stamp_figures
 from challenge.ligo.exercises import noise_hunting as exercises
 
 start_lesson()
-mark_figures("simulated")
+stamp_figures("simulated")
 random = np.random.default_rng(0)
 
 # %% [markdown]

@@ -16,6 +16,7 @@ from challenge.hawc.detector.response import Response
 from challenge.hawc.likelihood import poisson
 from challenge.hawc.model.morphologies import Round
 from challenge.hawc.model.sources import Source, Sources, as_model
+from grader.display import data_in_use
 from grader.errors import Refusal, abbreviate, listing
 
 
@@ -128,6 +129,7 @@ class FluxPoints:
         self.error = checks.numbers(error, "error", 1e-100)
         if not (self.energy.ndim == 1 and self.energy.shape == self.flux.shape == self.error.shape):
             raise Refusal("energy, flux and error must be lists of the same length.")
+        data_in_use.record(data)
 
     def log_likelihood(self, sources: Sequence[Source]) -> float:
         spectra = [source.spectrum for source in sources if source.name == self.source]
