@@ -1,11 +1,12 @@
 """The `glitchlab` command. Each verb is a module of `challenge.commands`, imported only when it is used."""
 
-import argparse
 import io
 import os
 import sys
 from importlib import import_module
 
+from challenge.commands.parser import Parser
+from challenge.commands.terminal import escaping_controls
 from grader.errors import Refusal
 
 COMMANDS = {
@@ -27,7 +28,12 @@ def main(argv: list[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # a Windows pipe would lose most names
-    parser = argparse.ArgumentParser(prog="glitchlab", description="Machine learning on physics instruments.")
+    with escaping_controls():
+        return _run(argv)
+
+
+def _run(argv: list[str]) -> int:
+    parser = Parser(prog="glitchlab", description="Machine learning on physics instruments.")
     verbs = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for verb, summary in COMMANDS.items():
         options = verbs.add_parser(verb, help=summary, description=summary[0].upper() + summary[1:] + ".")

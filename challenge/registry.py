@@ -19,9 +19,6 @@ ANSWER_WITHIN = 4.0
 class Unavailable(Refusal):
     """Real data is not on this machine, and could not be downloaded. The first argument says why."""
 
-    def __str__(self) -> str:
-        return "\n".join(self.args)
-
 
 @dataclass(frozen=True)
 class File:

@@ -1,16 +1,28 @@
 """The error that users are meant to read, and the phrases that it is made of."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
+
+# Control characters but tab and newline, those that reverse the text after them, and undecodable bytes.
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class Refusal(ValueError):
     """Input that cannot be used. The message says what was found, where, and what to do."""
 
+    def __str__(self) -> str:
+        return escape_controls("\n".join(map(str, self.args)))
+
     def _render_traceback_(self) -> list[str]:
         # IPython prints this in place of a traceback through the kit's own code.
         return [str(self)]
+
+
+def escape_controls(text: str) -> str:
+    """The text with whatever a terminal would obey written out, as Python writes it. Lines stay lines."""
+    return _CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
 
 
 def abbreviate(value: object, width: int = 60) -> str:

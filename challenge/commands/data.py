@@ -1,9 +1,11 @@
 """`glitchlab data`: lists, fetches and verifies the real data, or copies it for a room with no network."""
 
+import os
 import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from challenge import paths, registry
 from grader.display.blocks import Grid, as_text
@@ -30,6 +32,8 @@ def run(args: Namespace) -> int:
     if args.action in (None, "list"):
         _list(chosen)
         return 0
+    if args.action == "copy":
+        _check_nothing_is_in_the_way([file for files in chosen.values() for file in files], args.folder)
     failed = False
     for name, files in chosen.items():
         try:
@@ -77,9 +81,22 @@ def _verify(name: str, files: list[registry.File]) -> None:
         raise Refusal(f"{name}: {counted(len(missing), 'file')} missing. Run: glitchlab data fetch {name}")
 
 
+def _check_nothing_is_in_the_way(files: list[registry.File], folder: Path) -> None:
+    for file in files:
+        target = folder / file.path
+        if os.path.lexists(target) and not (target.is_file() and registry.is_intact(target, file)):
+            raise Refusal(
+                f"{target} already exists, and is not the real {file.dataset} file. Nothing was copied.\n"
+                "Choose another folder. Or, if it is a damaged copy, delete it and run this again."
+            )
+
+
 def _copy(name: str, files: list[registry.File], folder: Path) -> None:
     for file, source in zip(files, registry.fetch(name), strict=True):
         target = folder / file.path
-        if not (target.is_file() and registry.is_intact(target, file)):
+        if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source, target)
+            # Renamed once it is whole, so that an interrupted copy is never in the way of the next.
+            with TemporaryDirectory(dir=target.parent) as drafts:
+                draft = shutil.copyfile(source, Path(drafts, target.name))
+                draft.rename(target)

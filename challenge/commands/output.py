@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.display.page_file import check_replaceable
 from grader.errors import Refusal
 from grader.gradebook import spreadsheet
 
@@ -27,10 +29,14 @@ def add_challenge_option(parser: ArgumentParser) -> None:
 
 
 def _page(text: str) -> Path:
-    # The ending guards against `--html predictions.csv`, which would write over the predictions.
+    """Checked as the command line is read, which is before any long work."""
     path = Path(text)
     if path.suffix.lower() not in (".html", ".htm") or not path.parent.is_dir():
         raise ArgumentTypeError(f"{text} must end in .html, and be in a folder that exists")
+    try:
+        check_replaceable(path)
+    except (Refusal, OSError) as reason:
+        raise ArgumentTypeError(str(reason)) from reason
     return path
 
 
@@ -51,10 +57,10 @@ def show(result: Report | Ranking | Marks | Receipt, args: Namespace) -> None:
 
 def check_new(path: Path | None) -> None:
     """Refuse, before any long work, a file that cannot be made or that may hold someone's edits."""
-    if path and (path.exists() or not path.parent.is_dir()):
-        raise Refusal(
-            f"{path} {'already exists' if path.exists() else 'is in no folder'}. Choose another name."
-        )
+    if path and os.path.lexists(path):
+        raise Refusal(f"{path} already exists. Choose another name.")
+    if path and not path.parent.is_dir():
+        raise Refusal(f"{path} is in no folder. Choose another name.")
 
 
 def table(rows: spreadsheet.Rows, path: Path | None = None) -> None:

@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from grader.errors import abbreviate
+from grader.display.page_file import save_page
+from grader.errors import abbreviate, escape_controls
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -83,8 +84,8 @@ class Displayable(ABC):
         return _templates().get_template("blocks.html").render(blocks=self.blocks())
 
     def to_html(self, path: str | Path) -> None:
-        page = _templates().get_template("page.html").render(blocks=self.blocks())
-        Path(path).write_text(page, encoding="utf-8", errors="replace")
+        """Write a page. Of the files that exist, only an unedited page of Glitchlab's is replaced."""
+        save_page(_templates().get_template("page.html").render(blocks=self.blocks()), Path(path))
 
 
 @cache
@@ -123,6 +124,6 @@ def _terminal_parts(blocks: list[Block]) -> Iterator[RenderableType]:
                 yield table
             case Sentences(title, items) if items:
                 indented = [f"{title}:", *("  " + item.replace("\n", "\n    ") for item in items)]
-                yield "\n".join(indented if title else items)
+                yield escape_controls("\n".join(indented if title else items))
             case Folded() if block.in_terminal:
                 yield from _terminal_parts(block.blocks)

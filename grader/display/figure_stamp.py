@@ -57,9 +57,9 @@ class FigureStamp(Text):
     def _drawings(self) -> set[Artist]:
         """All that can show data, and the background, which holds a stamp given before any drawing."""
         panels = [ax for ax in self._stamped.axes if ax.get_label() != "<colorbar>"]
-        panels += [inset for ax in panels for inset in ax.child_axes]
+        insets = [inset for ax in panels for inset in ax.child_axes]
         drawings: set[Artist] = {self._stamped.patch, *self._stamped.images}
-        for ax in panels:
+        for ax in [*panels, *insets]:
             drawings.update([*ax.lines, *ax.collections, *ax.images, *ax.patches, *ax.tables, *ax.artists])
         return drawings
 

@@ -32,9 +32,10 @@ def as_csv(rows: Rows) -> str:
 
 
 def save(rows: Rows, path: Path) -> None:
-    """Write xlsx if the name says so, and otherwise CSV with the mark that tells Excel it is UTF-8."""
+    """Write a new file: xlsx if the name says so, or else CSV with the mark that tells Excel it is UTF-8."""
     if path.suffix.lower() != ".xlsx":
-        path.write_text(as_csv(rows), encoding="utf-8-sig")
+        with path.open("x", encoding="utf-8-sig") as text:
+            text.write(as_csv(rows))
         return
     import openpyxl
 
@@ -44,4 +45,5 @@ def save(rows: Rows, path: Path) -> None:
             cell = book.active.cell(down, across, _clean(value))
             if isinstance(value, str):
                 cell.data_type = "s"
-    book.save(path)
+    with path.open("xb") as file:
+        book.save(file)

@@ -75,6 +75,19 @@ def test_copy_for_a_room_then_verify(served, glitchlab, tmp_path, monkeypatch):
     assert "no data set called tyo" in glitchlab("data", "fetch", "tyo").err
 
 
+def test_copy_keeps_a_file_that_is_in_its_way(served, glitchlab, tmp_path):
+    mine = tmp_path / "stick/toy/a.txt"
+    mine.parent.mkdir(parents=True)
+    mine.write_text("my own")
+    refused = glitchlab("data", "copy", tmp_path / "stick")
+    assert refused.status == 1 and "already exists" in refused.err and mine.read_text() == "my own"
+    assert "missing" in glitchlab("data").out  # refused before any download
+
+    mine.unlink()
+    assert [glitchlab("data", "copy", tmp_path / "stick").status for _ in range(2)] == [0, 0]
+    assert list(mine.parent.iterdir()) == [mine] and mine.read_bytes() == CONTENT
+
+
 @pytest.mark.real_data
 def test_the_registry_describes_the_real_files():
     for name in registry.datasets():
