@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from grader.errors import Refusal, abbreviate, counted, listing, nearest
-from grader.reading.tables import Table, match_key
+from grader.reading.cells import Table, match_key
 
 FROM_PROBABILITIES = "Submit one class name per row: use model.predict(), not predict_proba()."
 

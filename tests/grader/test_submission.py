@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from grader import Refusal
-from grader.reading import tables
+from grader.reading import limits, tables
 from grader.scoring.submission import read_submission
 from tests.helpers import make_challenge
 
@@ -125,7 +125,7 @@ def test_a_refusal_names_the_cause(task, words):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_ROWS", 20)
+    monkeypatch.setattr(limits, "MAX_ROWS", 20)
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", " " * 90_000)
     sparse = workbook([["id", "label"], *[[None] * 9000 + ["far"]] * 2])
