@@ -4,8 +4,9 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import train_test_split
 
 
 class NamedClasses(ClassifierMixin, BaseEstimator):
@@ -24,6 +25,24 @@ class NamedClasses(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+class WithErrorBars(RegressorMixin, BaseEstimator):
+    """Gives a regressor one error bar for all rows: its error on the last fifth of the training rows."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> Self:
+        earlier, later, y_earlier, y_later = train_test_split(X, y, test_size=0.2, shuffle=False)
+        misses = clone(self.estimator).fit(earlier, y_earlier).predict(later) - np.asarray(y_later)
+        self.sigma_ = max(float(np.sqrt(np.mean(misses**2))), 1e-99)
+        self.estimator_ = clone(self.estimator).fit(X, y)
+        return self
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        estimates = self.estimator_.predict(X)
+        return (estimates, np.full(len(estimates), self.sigma_)) if return_std else estimates
 
 
 def fit_briefly(network: Any, X: Any, y: Any) -> Any:

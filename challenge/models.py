@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from grader.scoring.fitting import fit_and_ask
 from grader.scoring.folder import Challenge
+from grader.scoring.report import Report
 
 NAMES = ["random-forest", "xgboost", "mlp", "reference"]
 _INSTRUMENTS = ["glitches", "lhc", "dst"]
@@ -49,13 +51,22 @@ def _general(name: str, classify: bool) -> Any:
     return make_pipeline(columns, NamedClasses(model) if classify else model)
 
 
-def predict_with(name: str, task: Challenge) -> np.ndarray:
-    """Train one of `NAMES` on the challenge's training rows, and predict its test rows."""
-    spec, train = task.spec, task.train
+def _maker(name: str, task: Challenge) -> Callable[[], Any]:
+    from challenge.estimators import WithErrorBars
+
+    spec = task.spec
     own = (
         import_module(f"challenge.{spec.instrument}.models").MODELS if spec.instrument in _INSTRUMENTS else {}
     )
-    model = own[name]() if name in own else _general(name, spec.kind == "classification")
-    # Indexed by id, which tells a model of a time series when each row is.
-    train, test = train.set_index(spec.id), task.test.set_index(spec.id)
-    return np.asarray(model.fit(train[spec.features], train[spec.target]).predict(test[spec.features]))
+    make = own.get(name) or partial(_general, name, spec.prediction.has_classes)
+    return (lambda: WithErrorBars(make())) if spec.prediction.asks_for_spread else make
+
+
+def predict_with(name: str, task: Challenge) -> np.ndarray:
+    """Train one of `NAMES` on the challenge's training rows, and predict its test rows."""
+    return fit_and_ask(_maker(name, task), task, task.features, cv=False)[0]
+
+
+def cross_validate(name: str, task: Challenge) -> Report:
+    """Score one of `NAMES` on the training rows alone."""
+    return task.grade_folds(fit_and_ask(_maker(name, task), task, task.features, cv=True), name)

@@ -6,27 +6,30 @@ import pandas as pd
 from grader import Spec, write_challenge
 from grader.exercises.checks import Exercise
 from grader.scoring.answers import AnswerKey
+from grader.scoring.kinds import KINDS
 
 
 def make_spec(classes=(), **keys):
-    kind, metric = ("classification", "f1_macro") if classes else ("regression", "rmse")
+    kind = keys.pop("kind", "classification" if classes else "regression")
     defaults = {
         "name": "toy",
         "title": "Toy",
         "data": "real",
         "id": "id",
         "target": "label",
-        "metric": metric,
+        "metric": KINDS[kind].default_metric,
+        "split": {"method": "random"},
     }
     return Spec(kind=kind, features=["x"], classes=list(classes), **defaults | keys)
 
 
-def make_key(truth, classes=0, **keys):
-    """An answer key in memory: of `classes` classes called c0, c1, ..., or else of a regression."""
+def make_key(truth, classes=0, weights=None, groups=None, **keys):
+    """An answer key in memory: of `classes` classes called c0, c1, ..., or else of numbers."""
     spec = make_spec([f"c{code}" for code in range(classes)], **keys)
-    return AnswerKey(
-        spec, [f"r{row}" for row in range(len(truth))], np.asarray(truth, int if classes else float)
-    )
+    ids = [f"r{row}" for row in range(len(truth))]
+    weights = np.ones(len(ids)) if weights is None else np.asarray(weights, float)
+    units = spec.units(len(ids), None if groups is None else list(groups))
+    return AnswerKey(spec, ids, np.asarray(truth, int if classes else float), weights, units)
 
 
 def make_challenge(folder, answers, **keys):

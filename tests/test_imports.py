@@ -88,9 +88,7 @@ def test_each_part_of_the_grader_imports_only_from_those_above_it():
         for module, imported in IMPORTS
         if module.startswith("grader") and layers.index(folder_of(imported)) > layers.index(folder_of(module))
     ]
-    # These two name the confusion matrix's type, for the type checker alone.
-    typed = {(module, "grader.scoring.confusion") for module in ["grader.display.blocks", "grader.figures"]}
-    assert set(upward) - typed == set()
+    assert upward == []
 
 
 def test_instruments_keep_to_themselves_but_for_the_glitch_time_series():

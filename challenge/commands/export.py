@@ -46,7 +46,7 @@ def run(args: Namespace) -> int:
             raise Refusal(
                 "The answers have changed since the entries were scored. Restart `glitchlab serve` first."
             )
-        save(event_gradebook(Board(event, intervals=False)), path)
+        save(event_gradebook(Board(event)), path)
     else:
         skipped = shutil.ignore_patterns(
             "exports", f"{DATABASE.name}*", *[path.name] * _inside(path, args.folder)

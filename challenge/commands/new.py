@@ -8,7 +8,8 @@ from pathlib import Path
 from challenge.builtin import BUILTIN
 from grader import Challenge, Refusal
 from grader.event.rules import Rules, update_rules
-from grader.scoring.spec import METRICS
+from grader.scoring.kinds import KINDS
+from grader.scoring.metrics import METRICS
 
 _FOR_TABLES = ["target", "id", "time", "drop", "kind", "metric", "test_size", "title", "simulated"]
 
@@ -26,10 +27,10 @@ def configure(parser: ArgumentParser) -> None:
     own("--id", metavar="COLUMN", help="keep these ids (default: make random ones)")
     own("--time", metavar="COLUMN", help="test on the latest rows, not on random ones")
     own("--drop", action="append", metavar="COLUMN", help="leave a column out; may be repeated")
-    own("--kind", choices=METRICS, help="default: judged from the target")
+    own("--kind", choices=KINDS, help="default: judged from the target")
     own(
         "--metric",
-        choices=[name for kind in METRICS.values() for name in kind],
+        choices=METRICS,
         help="default: f1_macro or rmse",
     )
     own("--test-size", type=float, metavar="SHARE", help="default: 0.33")

@@ -34,6 +34,9 @@ def configure(parser: ArgumentParser) -> None:
     output.add_output_options(parser)
     option = parser.add_argument
     option(
+        "--cv", action="store_true", help="cross-validate on the training rows, and leave the test rows alone"
+    )
+    option(
         "--gradebook", type=Path, metavar="OUT", help="save a folder's gradebook as this new .csv or .xlsx"
     )
     option(
@@ -54,9 +57,11 @@ def run(args: Namespace) -> int:
     task, path = open_challenge(args.challenge), Path(args.model)
     if args.gradebook and not path.is_dir():
         raise Refusal("--gradebook is for a folder of hand-ins. For one, use --json or --html.")
+    if not args.cv and path.suffix.lower() != ".ipynb":
+        task.key  # noqa: B018  (refuses a folder with no answers before any model is trained)
     if args.model in models.NAMES:
         with warnings.catch_warnings(action="ignore"):  # the user can do nothing about a built-in's warnings
-            output.show(task.grade(models.predict_with(args.model, task), args.model), args)
+            output.show(_run_built_in(args.model, task, args.cv), args)
         return 0
     if not path.exists():
         raise Refusal(
@@ -68,14 +73,20 @@ def run(args: Namespace) -> int:
             _run_folder(path, task, args)
         else:
             limits = Limits(args.time_limit, args.memory_limit, show_output=path.suffix == ".py")
-            output.show(_run_file(path, task, limits), args)
+            output.show(_run_file(path, task, limits, args.cv), args)
     finally:
         signal.signal(signal.SIGTERM, previous)
     return 0
 
 
-def _run_file(path: Path, task: Challenge, limits: Limits) -> Report | Marks:
+def _run_built_in(name: str, task: Challenge, cv: bool) -> Report:
+    return models.cross_validate(name, task) if cv else task.grade(models.predict_with(name, task), name)
+
+
+def _run_file(path: Path, task: Challenge, limits: Limits, cv: bool) -> Report | Marks:
     if path.suffix.lower() == ".ipynb":
+        if cv:
+            raise Refusal(f"{path.name} is a notebook, and --cv is for models. Leave it out.")
         return run_notebook(path, task.data, limits)
     if path.suffix.lower() != ".py":
         raise Refusal(
@@ -84,7 +95,7 @@ def _run_file(path: Path, task: Challenge, limits: Limits) -> Report | Marks:
     # With no data and an empty cache, the kit's own loaders cannot hand the model the real test labels.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         return run_model_file(
-            path, task, limits, GLITCHLAB_DATA="", GLITCHLAB_CACHE=empty, GLITCHLAB_OFFLINE="1"
+            path, task, limits, cv, GLITCHLAB_DATA="", GLITCHLAB_CACHE=empty, GLITCHLAB_OFFLINE="1"
         )
 
 
@@ -112,7 +123,7 @@ def _run_folder(folder: Path, task: Challenge, args: Namespace) -> None:
 
     def attempt(file: Path) -> Result:
         try:
-            return _run_file(folder / file, task, limits)
+            return _run_file(folder / file, task, limits, args.cv)
         except Unavailable:
             raise  # the tutor's problem, not the student's
         except (Refusal, OSError) as error:
@@ -132,13 +143,14 @@ def _run_folder(folder: Path, task: Challenge, args: Namespace) -> None:
 
 def _report(results: dict[Path, Result], task: Challenge, args: Namespace) -> None:
     named = {file.as_posix(): result for file, result in results.items()}
+    spec = next((each.key.spec for each in results.values() if isinstance(each, Report)), task.spec)
     failed = {name: result for name, result in named.items() if isinstance(result, str)}
     if args.json:
         objects = {name: {"error": r} if isinstance(r, str) else r.to_dict() for name, r in named.items()}
         print(json.dumps(objects, indent=2))
     if args.gradebook or not args.json:
-        output.table(gradebook(results, task.spec), args.gradebook)
+        output.table(gradebook(results, spec), args.gradebook)
     if args.html:
         reports = [replace(result, name=name) for name, result in named.items() if isinstance(result, Report)]
-        rank(task.spec, reports, failed).to_html(args.html)
+        rank(spec, reports, failed).to_html(args.html)
     print(f"{counted(len(results), 'hand-in')}, of which {len(failed)} could not be marked.", file=sys.stderr)

@@ -1,7 +1,5 @@
 """`glitchlab serve`: hosts the leaderboard of a challenge folder."""
 
-import csv
-import io
 import logging
 import shlex
 import signal
@@ -16,6 +14,7 @@ from challenge import models
 from grader.errors import Refusal
 from grader.event.board import REFERENCE
 from grader.event.store import Event
+from grader.scoring.submission import as_csv, read_submission
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -31,17 +30,15 @@ def configure(parser: ArgumentParser) -> None:
 
 def add_baselines(event: Event) -> None:
     """Train each built-in baseline that the board lacks, and enter it like a team."""
-    spec = event.spec
     for name in ["constant guess", "random-forest", REFERENCE]:
         if event.entries(team := event.teams.baseline(name)):
             continue
         try:
             if name in models.NAMES:
-                rows = zip(event.task.test[spec.id], models.predict_with(name, event.task), strict=True)
-                csv.writer(text := io.StringIO()).writerows([(spec.id, spec.target), *rows])
-                content = text.getvalue().encode()
+                predicted = read_submission(models.predict_with(name, event.task), event.key)
+                content = as_csv(predicted, event.key).encode()
             else:
-                content = (event.task.folder / "public" / "sample_submission.csv").read_bytes()
+                content = (event.task.public / "sample_submission.csv").read_bytes()
             event.submit(team, content, name)
         except Exception as error:  # the event goes on without this row
             print(f"The baseline {name} failed: {error}", file=sys.stderr)

@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from grader.errors import Refusal
-from grader.scoring.spec import Kind
 
 _COUNTER = re.compile(r"[^\d.-]*-?(\d{1,15})")
 
 
 def refuse_leaks(
-    frame: pd.DataFrame, is_test: np.ndarray, target: str, own_id: str | None, kind: Kind
+    frame: pd.DataFrame, is_test: np.ndarray, target: str, own_id: str | None, kind: str
 ) -> None:
     """`frame` is in the order of the organiser's file, and holds text in every column but the target."""
     truth, others = frame[target], frame.drop(columns=target)
@@ -57,7 +56,7 @@ def _same_classes(column: np.ndarray, truth: np.ndarray) -> bool:
     return agree and 1 < len(names) == len(set(names.values()))
 
 
-def _neighbours_tell(column: np.ndarray, truth: pd.Series, is_test: np.ndarray, kind: Kind) -> bool:
+def _neighbours_tell(column: np.ndarray, truth: pd.Series, is_test: np.ndarray, kind: str) -> bool:
     """Whether copying from the training row just before, in the column's order, is far better than chance."""
     order = pd.to_numeric(column, errors="coerce")
     if pd.isna(order).any():

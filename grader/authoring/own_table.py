@@ -17,7 +17,7 @@ from grader.errors import Refusal, abbreviate, counted, listing
 from grader.reading.numbers import parse_numbers
 from grader.reading.tables import Table, match_key, read_table
 from grader.scoring.folder import Challenge
-from grader.scoring.spec import MAX_CLASSES, SIMULATED_ID_PREFIX, Kind, Spec
+from grader.scoring.spec import MAX_CLASSES, SIMULATED_ID_PREFIX, Spec
 
 MIN_ROWS = 10
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?"}
@@ -37,7 +37,7 @@ def challenge_from_table(
     id: str | None = None,
     time: str | None = None,
     drop: Sequence[str] = (),
-    kind: Kind | None = None,
+    kind: str | None = None,
     metric: str | None = None,
     test_size: float = 0.33,
     seed: int = 7,
@@ -98,7 +98,6 @@ def challenge_from_table(
         features=features,
         metric=metric or ("f1_macro" if kind == "classification" else "rmse"),
         classes=sorted(set(targets)) if kind == "classification" else [],
-        block=math.isqrt(len(test)) if time and kind == "regression" else 1,
         split={"test_size": test_size}
         | ({"method": "time", "column": time} if time else {"method": "random", "seed": seed}),
     )
@@ -148,7 +147,7 @@ def _feature(table: Table, name: str) -> list[str]:
     return filled
 
 
-def _targets(table: Table, name: str, kind: Kind | None) -> tuple[Kind, Sequence[str] | np.ndarray]:
+def _targets(table: Table, name: str, kind: str | None) -> tuple[str, Sequence[str] | np.ndarray]:
     cells = table.require(name)
     _refuse_empty(table, name, cells)
     distinct = list(dict.fromkeys(cells))

@@ -27,13 +27,14 @@ def write_challenge(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise Refusal(f"{folder} already exists and is not empty. Choose a new folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)
-    targets = train[spec.target]
-    baseline = targets.mode().iloc[0] if spec.classes else targets.mean()
+    weights = train[spec.weight] if spec.weight else None
     tables = {
         "public/train.csv": train,
-        "public/test.csv": test.drop(columns=spec.target),
-        "public/sample_submission.csv": test[[spec.id]].assign(**{spec.target: baseline}),
-        "private/solution.csv": test[[spec.id, spec.target]],
+        "public/test.csv": test.drop(columns=list(filter(None, [spec.target, spec.weight]))),
+        "public/sample_submission.csv": test[[spec.id]].assign(
+            **spec.prediction.constant(train[spec.target], weights)
+        ),
+        "private/solution.csv": test[list(filter(None, [spec.id, spec.target, spec.weight, spec.group]))],
     }
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         draft = Path(scratch, "challenge")

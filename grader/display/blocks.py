@@ -10,14 +10,13 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from grader.display.charts import Chart
 from grader.display.page_file import save_page
 from grader.errors import abbreviate, escape_controls
 
 if TYPE_CHECKING:
     from jinja2 import Environment
     from rich.console import RenderableType
-
-    from grader.scoring.confusion import Confusion
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,37 @@ class Sentences:
 class HeatMap:
     """Too wide for a terminal, so drawn only in HTML."""
 
-    matrix: Confusion
+    labels: list[str]
+    counts: list[list[float]]
+    """One list for each true class."""
     normalise: bool
+
+    def cells(self) -> Iterator[dict[int, tuple[float, str]]]:
+        """For each true class, the share and the text of each cell that is not empty, by its column."""
+        for counts in self.counts:
+            total = sum(counts)
+            filled = [(column, count, count / total) for column, count in enumerate(counts) if count]
+            yield {column: (share, self._text(count, share)) for column, count, share in filled}
+
+    def total(self, row: int) -> str:
+        return amount(sum(self.counts[row]))
+
+    def _text(self, count: float, share: float) -> str:
+        if not self.normalise:
+            return amount(count)
+        return "<1" if share < 0.005 else f"{100 * share:.0f}"
+
+
+def amount(count: float) -> str:
+    """A number of rows, or a sum of weights."""
+    return f"{count:,.0f}" if isinstance(count, int) or count >= 100 else f"{count:.3g}"
+
+
+@dataclass(frozen=True)
+class Pictures:
+    """Charts side by side, drawn only in HTML."""
+
+    charts: list[Chart]
 
 
 @dataclass(frozen=True)
@@ -68,7 +96,7 @@ class Folded:
     open: bool = False
 
 
-Block = Heading | Stamp | Grid | Sentences | HeatMap | Folded
+Block = Heading | Stamp | Grid | Sentences | HeatMap | Pictures | Folded
 
 
 class Displayable(ABC):

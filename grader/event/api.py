@@ -1,6 +1,5 @@
 """The JSON API. A team is known by its bearer token, never by a cookie."""
 
-from dataclasses import asdict, replace
 from typing import Any
 
 from flask import Blueprint, request
@@ -52,5 +51,5 @@ def leaderboard() -> dict[str, Any]:
 def challenge() -> dict[str, Any]:
     """What a client needs to check a file before it uploads. The split's seed stays behind."""
     event = site().event
-    spec = replace(event.spec, split={}, rules={}, slices={})
-    return {"spec": asdict(spec), "test_ids": event.key.ids, "upload_limit": event.upload_limit}
+    spec = event.spec.for_participants()
+    return {"spec": spec.to_dict(), "test_ids": event.key.ids, "upload_limit": event.upload_limit}

@@ -1,21 +1,20 @@
 """The standings: public scores while the event runs, private scores once it has closed."""
 
-import json
 import logging
 import math
 import sqlite3
 import threading
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
 from grader.event.store import Event, Part
 from grader.event.teams import Team
-from grader.scoring.ranking import differences
-from grader.scoring.report import STATISTICS
+from grader.scoring.intervals import Estimate
+from grader.scoring.ranking import merit, tied_groups
+from grader.scoring.report import estimate, plain_scores, with_intervals
 from grader.scoring.score import Score
 
 REFERENCE = "reference"
@@ -53,35 +52,24 @@ class Standings:
 
 
 class Board:
-    """Order and scores are always current. A new leader needs a paired test with each rival, so ties follow
-    in the background after `start`, or at once from `settle`. Without `intervals`, the scores that the close
-    reveals come bare, which is far quicker."""
+    """Order and scores are always current. Ties need each team's entry resampled once, so after a restart
+    they follow in the background, or at once from `settle`."""
 
-    def __init__(self, event: Event, intervals: bool = True) -> None:
-        self.event, self._intervals = event, intervals
+    def __init__(self, event: Event) -> None:
+        self.event = event
+        self._public = cache(event.public_scores)
         self._metrics = cache(self._score)
-        self._public = cache(self._read_public)
-        self._tied: dict[tuple[bool, int, int], bool] = {}
+        self._estimates: dict[tuple[int, Part], Estimate] = {}
         self._cached: tuple[object, Standings] | None = None
+        self._last_grouped: tuple[Standings, Standings] | None = None
         self._lock, self._wanted, self._settled = threading.Lock(), threading.Event(), threading.Event()
 
-    def _read_public(self, entry: int) -> Metrics:
-        stored = self.event.db.one("SELECT public_metrics FROM contents WHERE entry = ?", entry)[0]
-        return {name: Score.from_dict(score) for name, score in json.loads(stored).items()}
-
     def _score(self, entry: int, part: Part) -> Metrics:
+        """Also keeps what the paired test needs."""
         event = self.event
-        statistics, key, predicted = (
-            STATISTICS[event.spec.kind],
-            event.keys[part],
-            event.predictions(entry, part),
-        )
-        if self._intervals:
-            return statistics.scores(key, predicted)
-        return {
-            name: Score(value, math.nan, math.nan)
-            for name, value in statistics.values(key, predicted).items()
-        }
+        estimates = estimate(event.keys[part], event.predictions(entry, part))
+        self._estimates[entry, part] = estimates[event.spec.metric]
+        return with_intervals(event.spec, estimates)
 
     def _ordered(self, closed: bool) -> Standings:
         with self._lock:
@@ -99,9 +87,9 @@ class Board:
             records: list[Any] = []
             bar = -math.inf
             for entry in by_team[team.id]:
-                if (merit := event.merit(entry["public_score"])) > bar or not records:
+                if (worth := merit(event.spec, entry["public_score"])) > bar or not records:
                     records.append(entry)
-                    bar = merit
+                    bar = worth
             progress[team.id] = [
                 (e["received"], e["public_score"]) for e in records if e["public_score"] is not None
             ]
@@ -111,9 +99,7 @@ class Board:
             )
         rows = self._ranked(rows)
         if closed:
-            # A server that starts after the close has every final score still to work out.
-            with ThreadPoolExecutor(4) as pool:
-                rows = self._ranked(list(pool.map(lambda row: self._final(row, by_team[row.team.id]), rows)))
+            rows = self._ranked([self._final(row, by_team[row.team.id]) for row in rows])
         return Standings(closed, rows, progress)
 
     def _final(self, row: Row, entries: list[Any]) -> Row:
@@ -130,30 +116,32 @@ class Board:
 
     def _ranked(self, rows: list[Row]) -> list[Row]:
         """Equal scores rank by earlier submission. Baselines take their place, but no rank."""
-        metric, merit = self.event.spec.metric, self.event.merit
-        rows = sorted(rows, key=lambda row: (-merit(row.metrics[metric].value), row.received, row.entry))
+        spec = self.event.spec
+        rows = sorted(
+            rows, key=lambda row: (-merit(spec, row.metrics[spec.metric].value), row.received, row.entry)
+        )
         ranks = iter(range(1, len(rows) + 1))
         return [replace(row, rank=None if row.team.baseline else next(ranks)) for row in rows]
 
     def _grouped(self, standings: Standings, work: bool) -> Standings:
-        """Fill in the groups as far as they are known, or with `work` all the way."""
-        rows, group, first = list(standings.rows), 0, None
+        """With the tied groups, if every ranked entry has been resampled. With `work`, it is."""
+        if (last := self._last_grouped) and last[0] is standings:
+            return last[1]
         part: Part = "private" if standings.closed else "public"
-        for index, row in enumerate(rows):
-            if row.rank is None:
-                continue
-            pair = (standings.closed, first or 0, row.entry)
-            if first and pair not in self._tied:
+        ranked = [row.entry for row in standings.rows if row.rank]
+        for entry in ranked:
+            if (entry, part) not in self._estimates:
                 if not work:
-                    break
-                both = (self.event.predictions(entry, part) for entry in (first, row.entry))
-                self._tied[pair] = differences(self.event.keys[part], *both)[
-                    self.event.spec.metric
-                ].may_be_zero
-            if not (first and self._tied[pair]):
-                group, first = group + 1, row.entry
-            rows[index] = replace(row, group=group)
-        return replace(standings, rows=rows)
+                    return standings
+                self._metrics(entry, part)
+        groups = dict(
+            zip(ranked, tied_groups([self._estimates[entry, part] for entry in ranked]), strict=True)
+        )
+        grouped = replace(
+            standings, rows=[replace(row, group=groups.get(row.entry)) for row in standings.rows]
+        )
+        self._last_grouped = standings, grouped
+        return grouped
 
     def settle(self) -> Standings:
         """The standings with every tie worked out, however long that takes."""
@@ -190,7 +178,7 @@ class Board:
         query = "SELECT entries.id FROM entries JOIN teams ON teams.id = team WHERE baseline AND name = ?"
         if (reference := event.db.one(query, REFERENCE)) is None:
             return set()
-        loss = "error_rate" if event.spec.classes else "rmse"
+        loss = next(name for name in event.spec.built_in_metrics if event.spec.direction(name) < 0)
         bar = self._public(reference[0])[loss]
         query = """SELECT entry FROM contents
             WHERE json_extract(public_metrics, ?) < ? AND json_extract(public_metrics, ?) < ?"""
@@ -203,9 +191,6 @@ class Board:
         """What GET /api/leaderboard answers."""
         standings, spec, rules = self.standings(), self.event.spec, self.event.rules
 
-        def plain(metrics: Metrics) -> dict[str, Any]:
-            return {name: score.to_dict() for name, score in metrics.items()}
-
         def described(row: Row) -> dict[str, Any]:
             result = {
                 "rank": row.rank,
@@ -214,13 +199,13 @@ class Board:
                 "group": row.group,
             }
             when = rules.local(row.received).isoformat(timespec="seconds")
-            always = result | {"entries": row.entries, "received": when, "metrics": plain(row.metrics)}
+            always = result | {"entries": row.entries, "received": when, "metrics": plain_scores(row.metrics)}
             if not standings.closed:
                 return always
             return always | {
                 "public_rank": row.public_rank,
-                "public": plain(row.public),
-                "whole": plain(row.whole),
+                "public": plain_scores(row.public),
+                "whole": plain_scores(row.whole),
             }
 
         return {

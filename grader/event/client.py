@@ -1,20 +1,17 @@
 """Sends predictions to a hosted event."""
 
-import csv
-import io
 import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import requests
 
 from grader.errors import Refusal, abbreviate
 from grader.event.receipt import Receipt
 from grader.reading.tables import parse_table
-from grader.scoring.answers import AnswerKey
+from grader.scoring.answers import AskedRows
 from grader.scoring.spec import Spec
-from grader.scoring.submission import read_submission
+from grader.scoring.submission import as_csv, read_submission
 
 
 def _ask(method: str, url: str, **options: Any) -> requests.Response:
@@ -57,12 +54,9 @@ def submit(predictions: Any, server: str, token: str) -> Receipt:
             )
         )
 
-    blank = np.zeros(len(ids), dtype=np.intp if spec.classes else float)
-    predicted = read_submission(predictions, AnswerKey(spec, ids, blank, training_ids))
-    # Only the two columns travel, so extra ones never count against the server's size limit.
-    writer = csv.writer(text := io.StringIO())
-    writer.writerow([spec.id, spec.target])
-    writer.writerows(zip(ids, AnswerKey(spec, ids, predicted).targets(), strict=True))
+    asked = AskedRows(spec, ids, training_ids=training_ids)
+    # Only the needed columns travel, so extra ones never count against the server's size limit.
+    text = as_csv(read_submission(predictions, asked), asked)
     name = Path(predictions).name if isinstance(predictions, str | Path) else "notebook.csv"
 
     def bearer(request: requests.PreparedRequest) -> requests.PreparedRequest:
@@ -71,5 +65,5 @@ def submit(predictions: Any, server: str, token: str) -> Receipt:
         )
         return request
 
-    response = _ask("POST", f"{server}/api/submissions", auth=bearer, files={"file": (name, text.getvalue())})
+    response = _ask("POST", f"{server}/api/submissions", auth=bearer, files={"file": (name, text)})
     return Receipt(spec, response.json())

@@ -44,15 +44,15 @@ def standings() -> str:
 
 @pages.get("/data")
 def data() -> str:
-    files = site().public_files()
+    files = site().event.task.files
     readme = files["README.md"].read_text(encoding="utf-8", errors="replace") if "README.md" in files else ""
     about = MarkdownIt("js-default").disable("image").render(readme)  # this preset escapes HTML
     return render_template("data.html", files=files, about=Markup(about))
 
 
-@pages.get("/files/<name>")
+@pages.get("/files/<path:name>")
 def download(name: str) -> Any:
-    files = site().public_files()
+    files = site().event.task.files
     found(name in files)
     return send_file(files[name], as_attachment=True)
 

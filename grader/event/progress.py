@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from matplotlib.ticker import MaxNLocator
 
+from grader.display.charts import COLOURS
 from grader.event.board import Standings
 from grader.event.rules import Rules
 
 WIDTH, HEIGHT = 380, 300
-COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
 _DASHES = ["none", "9 3", "none", "3 3", "none", "9 3 2 3"]
 
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from grader.display.blocks import Block, Displayable, Heading, Sentences, Stamp
 from grader.errors import counted
-from grader.scoring.report import Report, describe
+from grader.scoring.report import Report, describe, plain_scores, read_scores
 from grader.scoring.score import Score
 from grader.scoring.spec import Spec
 
@@ -26,7 +25,7 @@ class Receipt(Displayable):
 
     @property
     def metrics(self) -> dict[str, Score]:
-        return {name: Score.from_dict(score) for name, score in self.answer["metrics"].items()}
+        return read_scores(self.spec, self.answer["metrics"])
 
     def to_dict(self) -> dict[str, Any]:
         return self.answer
@@ -46,7 +45,7 @@ class Receipt(Displayable):
             Stamp(self.spec.data),
             Sentences("", notes),
         ]
-        return top + describe(self.spec, answer, rows="public test row")
+        return top + describe(self.spec, answer, "public test row")
 
 
 def history(event: Event, team: Team) -> list[dict[str, Any]]:
@@ -61,7 +60,7 @@ def history(event: Event, team: Team) -> list[dict[str, Any]]:
             "name": entry["file_name"],
             "received": rules.local(entry["received"]).isoformat(timespec="seconds"),
             "data": event.spec.data,
-            "metrics": json.loads(entry["public_metrics"]),
+            "metrics": plain_scores(event.public_scores(entry["id"], entry["public_metrics"])),
             "withdrawn": bool(entry["withdrawn"]),
             "final": entry is final,
         }

@@ -5,7 +5,6 @@ import threading
 import time
 from collections import defaultdict, deque
 from contextlib import suppress
-from pathlib import Path
 
 from flask import abort, current_app, request
 
@@ -34,11 +33,6 @@ class Site:
             attempts.append(now)
         entry, report = self.event.submit(team, *uploaded_file())
         return receipt(self.event, team, entry, report, repeat=report is None)
-
-    def public_files(self) -> dict[str, Path]:
-        """Everything that can be downloaded. A link could lead to private/, so links are left out."""
-        files = sorted((self.event.task.folder / "public").iterdir())
-        return {f.name: f for f in files if f.is_file() and not f.is_symlink() and not f.name.startswith(".")}
 
     def note_if_revealed(self, closed: bool) -> None:
         """Remember that private scores were shown, because reopening after that is unfair."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import secrets
 import time
 import zlib
@@ -18,9 +19,9 @@ from grader.event.rules import Rules
 from grader.event.teams import Team, Teams
 from grader.reading.tables import MAX_BYTES, parse_table
 from grader.scoring.folder import Challenge
-from grader.scoring.report import Report, score_predictions
-from grader.scoring.score import significant
-from grader.scoring.spec import LOWER_IS_BETTER
+from grader.scoring.ranking import merit
+from grader.scoring.report import Report, read_scores, score_predictions
+from grader.scoring.score import Score
 from grader.scoring.submission import read_submission
 
 Part = Literal["public", "private", "whole"]
@@ -46,8 +47,8 @@ class Event:
         self.task = Challenge(folder)
         self.spec, self.key = self.task.spec, self.task.key
         self._rules, self._rules_stamp = Rules.read(self.task.folder), None
-        self.upload_limit = min(MAX_BYTES, max(5, -(-len(self.key.ids) // 5000)) * 10**6)
-        self._stored_type = "u1" if self.spec.classes else "<f8"
+        row_bytes = 170 + 30 * len(self.spec.prediction.columns)
+        self.upload_limit = min(MAX_BYTES, max(5, math.ceil(len(self.key.ids) * row_bytes / 1e6)) * 10**6)
         self.db = Database(self.task.folder / DATABASE)
         self.teams = Teams(self.db)
         with self.db.transaction():
@@ -71,13 +72,13 @@ class Event:
         return self._rules
 
     def _division(self) -> np.ndarray:
-        """Which test rows are public. Drawn once, in whole blocks, so that a neighbour gives no row away."""
+        """Which test rows are public. Drawn once, in whole units, so that a neighbour gives no row away."""
         if self.db.setting("division") is None:
-            block = np.arange(len(self.key.ids)) // self.spec.block
-            if (blocks := int(block[-1]) + 1) < 2:
-                raise Refusal("The test rows are too few to divide into a public and a private part.")
-            count = min(max(round(self._rules.public_share * blocks), 1), blocks - 1)
-            public = np.isin(block, secrets.SystemRandom().sample(range(blocks), count))
+            unit = self.key.units.indivisible()
+            if (units := int(unit.max()) + 1) < 2:
+                raise Refusal(f"The test {self.key.units.name} are too few for a public and a private part.")
+            count = min(max(round(self._rules.public_share * units), 1), units - 1)
+            public = np.isin(unit, secrets.SystemRandom().sample(range(units), count))
             self.db.set("division", json.dumps(dict(zip(self.key.ids, public.tolist(), strict=True))))
             self.db.set("cookie_key", secrets.token_hex(32))
         division = json.loads(self.db.setting("division"))
@@ -89,9 +90,21 @@ class Event:
 
     @cached_property
     def _answers(self) -> str:
-        spec = self.spec
-        definition = json.dumps([spec.kind, spec.metric, spec.classes, spec.block, self.key.ids]).encode()
-        return hashlib.sha256(definition + self._pack(self.key.truth)).hexdigest()
+        """A digest of all that a score depends on. What a challenge does not use adds nothing to it."""
+        spec, key = self.spec, self.key
+        digest = hashlib.sha256(
+            json.dumps([spec.kind, spec.metric, spec.classes, spec.block or 1, key.ids]).encode()
+        )
+        digest.update(self._pack(key.truth))
+        if spec.weight:
+            digest.update(key.weights.astype("<f8").tobytes())
+        if spec.group:
+            digest.update(key.units.of_row.astype("<i8").tobytes())
+        if spec.signal or spec.totals:
+            digest.update(json.dumps([spec.signal, spec.totals]).encode())
+        if key.metric_file:
+            digest.update(key.metric_file.read_bytes())
+        return digest.hexdigest()
 
     @property
     def needs_rescoring(self) -> bool:
@@ -104,11 +117,11 @@ class Event:
         self.db.set("answers", self._answers)
 
     def _read(self, content: bytes, name: str) -> np.ndarray:
-        table = parse_table(content, name, [self.spec.id, self.spec.target], self.upload_limit)
+        table = parse_table(content, name, [self.spec.id, *self.spec.prediction.headings], self.upload_limit)
         return read_submission(table, self.key)
 
     def _pack(self, values: np.ndarray) -> bytes:
-        return (values + 0).astype(self._stored_type).tobytes()  # + 0 makes -0.0 into 0.0
+        return (values + 0).astype(self.spec.prediction.stored_as).tobytes()  # + 0 makes -0.0 into 0.0
 
     def _public_report(self, predicted: np.ndarray) -> Report:
         return score_predictions(self.keys["public"], predicted[self.is_public], "entry")
@@ -123,7 +136,17 @@ class Event:
     def predictions(self, entry: int, part: Part) -> np.ndarray:
         """In the order of `keys[part]`."""
         packed = zlib.decompress(self.db.one("SELECT predictions FROM contents WHERE entry = ?", entry)[0])
-        return np.frombuffer(packed, self._stored_type)[self._keep[part]].astype(self.key.truth.dtype)
+        values = np.frombuffer(packed, self.spec.prediction.stored_as).reshape(len(self.key.ids), -1)
+        values = values.astype(np.promote_types(values.dtype, np.intp))[self._keep[part]]
+        return values[:, 0] if values.shape[1] == 1 else values
+
+    def public_scores(self, entry: int, stored: str | None = None) -> dict[str, Score]:
+        """As on its receipt, with any metric that the kit has gained since. `stored` saves a query."""
+        stored = stored or self.db.one("SELECT public_metrics FROM contents WHERE entry = ?", entry)[0]
+        scores = read_scores(self.spec, json.loads(stored))
+        if not scores.keys() >= self.spec.titles.keys():
+            scores = self.report(entry, "public").metrics | scores
+        return {name: scores[name] for name in self.spec.titles}
 
     def report(self, entry: int, part: Part) -> Report:
         """An entry's scores on one part. The caller keeps all but "public" hidden until the close."""
@@ -187,18 +210,11 @@ class Event:
         query = "SELECT entries.*, public_metrics FROM entries JOIN contents ON entry = id WHERE team = ?"
         return self.db.all(query + " ORDER BY received, id", team.id)
 
-    def merit(self, value: float | None) -> float:
-        """A ranking score turned so that more is better."""
-        if value is None or value != value:
-            return -np.inf
-        value = significant(value, 13)  # so that rounding errors break no tie
-        return -value if self.spec.metric in LOWER_IS_BETTER else value
-
     def final_entry(self, team: Team, entries: list[Any]) -> Any:
         """Of a team's entries, oldest first: its pick, or else its best public one. None if it has none."""
         valid = [entry for entry in entries if not entry["withdrawn"]]
         picked = [entry for entry in valid if entry["id"] == team.final_entry]
-        return max(picked or valid, key=lambda entry: self.merit(entry["public_score"]), default=None)
+        return max(picked or valid, key=lambda entry: merit(self.spec, entry["public_score"]), default=None)
 
     def pick_final(self, team: Team, receipt: str | None) -> None:
         """With no receipt, go back to the default."""

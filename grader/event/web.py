@@ -56,8 +56,8 @@ def create_app(event: Event) -> Flask:
     app.json.sort_keys = False  # type: ignore[attr-defined]
     app.jinja_loader = ChoiceLoader([PackageLoader("grader.event"), PackageLoader("grader.display")])
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.globals.update(spec=event.spec, origin=Stamp(event.spec.data), csrf=_csrf_token)
-    app.jinja_env.filters["score"] = Score.from_dict
+    app.jinja_env.globals.update(spec=event.spec, stamp=Stamp(event.spec.data), csrf=_csrf_token)
+    app.jinja_env.filters["score"] = lambda plain, metric: Score.from_dict(plain, event.spec.decimals(metric))
     app.context_processor(lambda: {"rules": event.rules})
     app.extensions["glitchlab"] = site = Site(event)
     app.before_request(_check_csrf)

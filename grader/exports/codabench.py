@@ -12,7 +12,7 @@ import yaml
 from grader.display.blocks import Stamp
 from grader.errors import Refusal
 from grader.event.store import Event
-from grader.scoring.spec import LOWER_IS_BETTER
+from grader.exports.standalone import scoring_source
 
 DAYS_WITHOUT_DEADLINE = 30
 _TERMS = (
@@ -31,6 +31,11 @@ def _logo() -> bytes:
         image := io.BytesIO(), np.exp(-(frequency**2) - (time * 2 ** (1.5 + frequency)) ** 2), format="png"
     )
     return image.getvalue()
+
+
+def _shows_confusion(event: Event) -> bool:
+    """A matrix for each entry would give secret answers away."""
+    return bool(event.spec.classes) and event.rules.public_answers
 
 
 def _competition(event: Event) -> dict[str, Any]:
@@ -62,8 +67,8 @@ def _competition(event: Event) -> dict[str, Any]:
         "hide_output": True,
     }
     columns = [
-        {"title": title[:36], "key": key, "index": index, "precision": 4}
-        | {"sorting": "asc" if key in LOWER_IS_BETTER else "desc"}
+        {"title": title[:36], "key": key[:36], "index": index, "precision": 4}
+        | {"sorting": "asc" if spec.direction(key) < 0 else "desc"}
         for index, (key, title) in enumerate(spec.titles.items())
     ]
     return {
@@ -74,7 +79,7 @@ def _competition(event: Event) -> dict[str, Any]:
         "terms": "pages/terms.md",
         "docker_image": "codalab/codalab-legacy:py39",
         "registration_auto_approve": True,
-        "enable_detailed_results": bool(spec.classes),
+        "enable_detailed_results": _shows_confusion(event),
         "pages": [{"title": "Overview", "file": "pages/overview.md"}],
         "tasks": [
             part(i, n) | {"scoring_program": "scoring_program", "reference_data": f"reference_{n}"}
@@ -88,7 +93,7 @@ def _competition(event: Event) -> dict[str, Any]:
 
 
 def export_codabench(event: Event, path: Path) -> None:
-    spec, public, here = event.spec, event.task.folder / "public", Path(__file__).parent
+    spec, public, here = event.spec, event.task.public, Path(__file__).parent
     members: dict[str, str | bytes] = {
         "competition.yaml": yaml.safe_dump(_competition(event), sort_keys=False),
         "logo.png": _logo(),
@@ -96,16 +101,22 @@ def export_codabench(event: Event, path: Path) -> None:
         "pages/terms.md": _TERMS + _PUBLIC_ANSWERS * event.rules.public_answers,
         "scoring_program/metadata.yaml": "command: python3 /app/program/score.py /app/input /app/output\n",
         "scoring_program/score.py": (here / "codabench_score.py").read_bytes(),
-        "scoring_program/scorer.py": (here / "scorer.py").read_bytes(),
+        "scoring_program/scorer.py": "from __future__ import annotations\n\n"
+        + scoring_source(event.key, spec.classes),
     }
-    for name in ["train.csv", "test.csv", "sample_submission.csv"]:
-        members[f"public_data/{name}"] = (public / name).read_bytes()
-    task = {"id": spec.id, "target": spec.target, "classes": spec.classes, "test_ids": event.key.ids}
-    for name, key in [("public", event.keys["public"]), ("private", event.keys["private"])]:
-        truth = dict(zip(key.ids, key.targets(), strict=True))
-        members[f"reference_{name}/task.json"] = json.dumps(
-            task | {"truth": truth, "origin": Stamp(spec.data).text}
-        )
-    with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED) as bundle:
+    for part in ("public", "private"):
+        key = event.keys[part]
+        reference = {
+            "ids": key.ids,
+            "truth": key.targets(),
+            "weights": key.weights.tolist(),
+            "test_ids": event.key.ids,
+            "stamp": Stamp(spec.data).text,
+            "show_confusion": _shows_confusion(event),
+        }
+        members[f"reference_{part}/task.json"] = json.dumps(reference)
+    with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as bundle:
         for name, content in members.items():
             bundle.writestr(name, content)
+        for name, file in event.task.files.items():
+            bundle.write(file, f"public_data/{name}")

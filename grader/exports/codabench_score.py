@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import csv
 import json
+import math
 import sys
 from collections import Counter
 from html import escape
 from pathlib import Path
 
-from scorer import ParticipantVisibleError, check, match, plain, scores
+from scorer import TASK, ParticipantVisibleError, checked_rows, evaluate, faults, match, plain
 
 
-def read_entry(folder: Path, id_column: str, target: str) -> list[tuple[str, str]]:
+def read_entry(folder: Path) -> dict[str, list[str]]:
     files = [f for f in folder.rglob("*") if f.suffix.lower() == ".csv" and not f.name.startswith(".")]
     if len(files) != 1:
         raise ParticipantVisibleError(f"The zip holds {len(files)} CSV files. It needs exactly one.")
     with files[0].open(encoding="utf-8-sig", errors="replace", newline="") as file:
         reader = csv.DictReader(file, restval="")
-        if not {id_column, target} <= set(reader.fieldnames or []):
-            raise ParticipantVisibleError(
-                f"Save it as UTF-8 with commas, under the header {id_column},{target}"
-            )
-        return [(plain(row[id_column]), plain(row[target])) for row in reader]
+        rows = list(reader)
+        return {name: [row[name] for row in rows] for name in reader.fieldnames or []}
 
 
 def confusion_page(truth: list[str], predicted: list[str]) -> str:
@@ -39,18 +37,19 @@ def confusion_page(truth: list[str], predicted: list[str]) -> str:
 
 
 def main(given: Path, output: Path) -> None:
-    task = json.loads((given / "ref" / "task.json").read_text(encoding="utf-8"))
-    truth = {plain(name): plain(value) for name, value in task["truth"].items()}
-    classes, rows = (
-        [plain(name) for name in task["classes"]],
-        read_entry(given / "res", task["id"], task["target"]),
-    )
-    check([value for _, value in rows], classes)
-    predicted = match(truth, rows, {plain(name) for name in task["test_ids"]})
+    reference = json.loads((given / "ref" / "task.json").read_text(encoding="utf-8"))
+    ids = [plain(name) for name in reference["ids"]]
+    predicted = match(ids, read_entry(given / "res"), TASK, {plain(name) for name in reference["test_ids"]})
+    rows = checked_rows(reference["truth"], reference["weights"], predicted, TASK, faults)
+    scores = {metric: evaluate(metric, rows, TASK) for metric in TASK["metrics"]}
+    if not math.isfinite(scores[TASK["metric"]]):
+        raise ParticipantVisibleError(f"{TASK['metric']} is undefined for these predictions.")
     output.mkdir(parents=True, exist_ok=True)
-    (output / "scores.json").write_text(json.dumps(scores(list(truth.values()), predicted, classes)))
-    if classes:
-        page = f"<p>{task['origin']}</p>" + confusion_page(list(truth.values()), predicted)
+    defined = {metric[:36]: value for metric, value in scores.items() if math.isfinite(value)}
+    (output / "scores.json").write_text(json.dumps(defined))
+    if reference["show_confusion"]:
+        called = [TASK["classes"][code] for code in rows.called]
+        page = f"<p>{reference['stamp']}</p>" + confusion_page(reference["truth"], called)
         (output / "detailed_results.html").write_text(page, encoding="utf-8")
 
 

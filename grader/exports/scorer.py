@@ -1,9 +1,17 @@
-"""Scores a Glitchlab challenge on another platform, with the standard library of Python 3.7 or later."""
+"""Scores a submission on another platform, with NumPy and Python 3.9 or later.
+
+`standalone.py` puts this file under the kit's own rows.py and metrics.py, so the formulas are the same.
+"""
 
 from __future__ import annotations
 
-import math
-from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from grader.scoring.metrics import METRICS
+from grader.scoring.rows import Rows
 
 
 class ParticipantVisibleError(Exception):
@@ -16,48 +24,76 @@ def plain(value: object) -> str:
     return text[:-2] if text.endswith(".0") else text
 
 
-def match(truth: dict[str, str], rows: list[tuple[str, str]], test_ids: set[str]) -> list[str]:
-    """Predictions in the order of `truth`. The rows must cover `test_ids`, and nothing else."""
-    predicted = dict(rows)
+def match(
+    scored_ids: list[str], entry: dict[str, list[Any]], task: dict[str, Any], allowed: set[str]
+) -> np.ndarray:
+    """The entry's predictions for the scored ids. It must hold every allowed id, and no other."""
+    columns = task["columns"]
+    if not {task["id"], *columns} <= set(entry):
+        raise ParticipantVisibleError(f"The header must be {','.join([task['id'], *columns])}, with commas.")
+    ids = [plain(name) for name in entry[task["id"]]]
+    values = np.column_stack([_read(entry[name], task) for name in columns])
+    row_of = {name: row for row, name in enumerate(ids)}
     problems = {
-        "conflicting": [name for name, value in rows if predicted[name] != value],
-        "not test ids": [name for name in predicted if name not in test_ids],
-        "missing": sorted(test_ids - set(predicted)),
+        "conflicting": [name for row, name in enumerate(ids) if (values[row] != values[row_of[name]]).any()],
+        "not test ids": [name for name in row_of if name not in allowed],
+        "missing": sorted(allowed - set(row_of)),
     }
     for problem, names in problems.items():
         if names:
             raise ParticipantVisibleError(f"{len(names)} ids are {problem}: {', '.join(names[:3])}.")
-    return [predicted[name] for name in truth]
+    predicted = values[[row_of[name] for name in scored_ids]]
+    return predicted if len(columns) > 1 else predicted[:, 0]
 
 
-def check(values: list[str], classes: list[str]) -> None:
-    for value in dict.fromkeys(values):
+def _read(cells: list[Any], task: dict[str, Any]) -> np.ndarray:
+    read = class_codes if task["holds_names"] else _numbers
+    return read(cells, task)
+
+
+def class_codes(cells: list[Any], task: dict[str, Any]) -> np.ndarray:
+    codes = {plain(name): code for code, name in enumerate(task["classes_as_read"])}
+    for cell in cells:
+        if plain(cell) not in codes:
+            raise ParticipantVisibleError(f"{plain(cell)[:60]!r} is not a class.")
+    return np.array([codes[plain(cell)] for cell in cells], dtype=int)
+
+
+def _numbers(cells: list[Any], task: dict[str, Any]) -> np.ndarray:
+    for cell in cells:
         try:
-            valid = value in classes if classes else abs(float(value)) < 1e50
+            valid = abs(float(cell)) < 1e50
         except ValueError:
             valid = False
         if not valid:
-            raise ParticipantVisibleError(
-                f"{value[:60]!r} is not {'a class' if classes else 'a finite number'}."
-            )
+            raise ParticipantVisibleError(f"{str(cell)[:60]!r} is not a finite number.")
+    return np.array(cells, dtype=float)
 
 
-def scores(truth: list[str], predicted: list[str], classes: list[str]) -> dict[str, float]:
-    """A regression has no classes."""
-    rows = len(truth)
-    if not classes:
-        targets = [float(value) for value in truth]
-        errors = [float(predicted[row]) - targets[row] for row in range(rows)]
-        mean, squared = math.fsum(targets) / rows, math.fsum(error**2 for error in errors)
-        spread = math.fsum((target - mean) ** 2 for target in targets)
-        r2 = 1 - squared / spread if spread else 0.0
-        return {"rmse": math.sqrt(squared / rows), "mae": math.fsum(map(abs, errors)) / rows, "r2": r2}
-    actual, called = Counter(truth), Counter(predicted)
-    hits = Counter(truth[row] for row in range(rows) if truth[row] == predicted[row])
-    f1 = {name: 2 * hits[name] / total for name, total in (actual + called).items()}
-    return {
-        "f1_macro": math.fsum(f1.values()) / len(f1),
-        "f1_micro": sum(hits.values()) / rows,
-        "f1_weighted": math.fsum(f1[name] * actual[name] for name in f1) / rows,
-        "error_rate": 1 - sum(hits.values()) / rows,
-    }
+def checked_rows(
+    truth: list[Any],
+    weights: list[float],
+    predicted: np.ndarray,
+    task: dict[str, Any],
+    faults: Callable[..., Any],
+) -> Rows:
+    for fault, wrong in faults(predicted).items():
+        if wrong.any():
+            raise ParticipantVisibleError(f"In some rows {fault}.")
+    targets = class_codes(truth, task) if task["classes"] else np.array(truth, dtype=float)
+    return Rows(
+        targets, predicted, np.array(weights, dtype=float), task["classes"], task["signal"], task["totals"]
+    )
+
+
+def evaluate(metric: str, rows: Rows, task: dict[str, Any]) -> float:
+    if metric == task["metric"] and task["own_metric"]:
+        names: dict[str, Any] = {"__name__": "metric"}
+        exec(task["own_metric"], names)
+        weights = {task["weight_argument"]: rows.weights} if task["weight_argument"] else {}
+        try:
+            return float(names["score"](*rows.for_scikit_learn(), **weights))
+        except Exception:  # whose words may quote the answers
+            raise ParticipantVisibleError("The challenge's own metric failed on these predictions.") from None
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return float(METRICS[metric].formula(rows)[0])

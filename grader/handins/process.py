@@ -4,6 +4,7 @@ This guards against accidents. It is no sandbox: the child can do whatever its u
 """
 
 import contextlib
+import io
 import json
 import os
 import secrets
@@ -14,10 +15,11 @@ import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
+from grader.errors import escape_controls
 from grader.reading.tables import MAX_BYTES
 
 RESULT = "glitchlab-result.json"
@@ -48,26 +50,36 @@ def run_job(
     if limits.threads:
         pools = ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "LOKY_MAX_CPU_COUNT"]
         variables |= dict.fromkeys(pools, str(limits.threads))
-    output = 2 if limits.show_output else subprocess.DEVNULL
     child = psutil.Popen(
         [sys.executable, "-m", module, *arguments],
         cwd=folder,
         env=os.environ | variables,
         stdin=subprocess.DEVNULL,
-        stdout=output,
-        stderr=output,
+        stdout=subprocess.PIPE if limits.show_output else subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
         start_new_session=True,
     )
+    relay = threading.Thread(target=_relay, args=[child.stdout], daemon=True)
+    relay.start()
     family: set[psutil.Process] = {child}
     try:
         failure = _watch(child, family, limits)
     finally:
         _kill(family, mark)
         child.wait()
+        relay.join(2)
     result = {}
     with contextlib.suppress(OSError, ValueError, TypeError), (folder / RESULT).open("rb") as file:
         result = dict(json.loads(file.read(MAX_BYTES)))
     return result if result.get("finished") else result | {"error": failure}
+
+
+def _relay(output: IO[bytes] | None) -> None:
+    """Pass on what the child prints as text, so that it cannot drive the terminal."""
+    if output is not None:
+        with io.TextIOWrapper(output, "utf-8", "replace") as text:
+            while line := text.readline(10_000):
+                print(escape_controls(line), end="", file=sys.stderr, flush=True)
 
 
 def _watch(child: psutil.Popen, family: set[psutil.Process], limits: Limits) -> str:

@@ -1,32 +1,54 @@
-"""The true targets of a challenge's test rows."""
+"""The true targets of a challenge's test rows, with their weights and units."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
+from pathlib import Path
 
 import numpy as np
 
-from grader.errors import Refusal, abbreviate, counted, listing
-from grader.reading.labels import parse_labels
-from grader.reading.numbers import parse_numbers
+from grader.errors import Refusal, listing
 from grader.reading.tables import Table
+from grader.scoring.rows import Rows
 from grader.scoring.spec import Spec
+from grader.scoring.units import Units
 
 
 @dataclass(frozen=True, eq=False)
-class AnswerKey:
-    """Ids and targets in the order of test.csv. A class is held as its position in `spec.classes`."""
+class AskedRows:
+    """What a submission is checked against. It holds no answers, so a participant's machine can have it."""
 
     spec: Spec
     ids: list[str] = field(repr=False)
-    truth: np.ndarray = field(repr=False)
-    training_ids: Callable[[], Collection[str]] = field(default=frozenset, repr=False)
+    """In the order of test.csv."""
+    training_ids: Callable[[], Collection[str]] = field(default=frozenset, repr=False, kw_only=True)
     """Called only to explain a refusal."""
 
     @cached_property
     def positions(self) -> dict[str, int]:
         return dict(zip(self.ids, range(len(self.ids)), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class AnswerKey(AskedRows):
+    truth: np.ndarray = field(repr=False)
+    """Numbers, or each class as its position in `spec.classes`."""
+    weights: np.ndarray = field(repr=False)
+    units: Units = field(repr=False)
+    metric_file: Path | None = None
+
+    @classmethod
+    def from_table(cls, spec: Spec, table: Table, order: np.ndarray, asked: AskedRows) -> "AnswerKey":
+        """`order` gives the table's row for each of the asked ids."""
+        weights = table.numbers(spec.weight) if spec.weight else np.ones(len(order))
+        if len(negative := np.flatnonzero(weights < 0)):
+            rows = listing(table.rows[index] for index in negative.tolist())
+            raise Refusal(f"{table.name}: the weight {spec.weight} is negative in row {rows}.")
+        groups = table.require(spec.group) if spec.group else None
+        units = spec.units(len(order), groups and [groups[index] for index in order.tolist()])
+        truth = spec.prediction.read_truth(table, spec.target)
+        return cls(spec, asked.ids, truth[order], weights[order], units, training_ids=asked.training_ids)
 
     def targets(self) -> list[str] | list[float]:
         """The class names, or the numbers."""
@@ -35,18 +57,14 @@ class AnswerKey:
 
     def subset(self, keep: np.ndarray) -> "AnswerKey":
         """The rows where the boolean array `keep` is true."""
-        return replace(self, ids=list(compress(self.ids, keep)), truth=self.truth[keep])
+        ids = list(compress(self.ids, keep.tolist()))
+        units = self.units.subset(keep)
+        return replace(self, ids=ids, truth=self.truth[keep], weights=self.weights[keep], units=units)
 
-
-def parse_targets(table: Table, ids: list[str], cells: list[str], spec: Spec) -> np.ndarray:
-    """A column of targets or predictions, as class numbers or floats."""
-    if "" in cells:
-        empty = [index for index, cell in enumerate(cells) if not cell]
-        places = listing(f"row {table.rows[index]} (id {abbreviate(ids[index])})" for index in empty)
-        raise Refusal(
-            f"{table.name}: {counted(len(empty), 'row has', 'rows have')} an empty {spec.target}: {places}.\n"
-            "Every row needs a value. A NaN, or a join that did not match, leaves such holes."
-        )
-    if spec.kind == "classification":
-        return parse_labels(table, cells, spec.classes)
-    return parse_numbers(table, cells)
+    def rows(self, predicted: np.ndarray) -> Rows:
+        """What a metric's formula takes."""
+        spec = self.spec
+        # Where no class is the signal, the last stands in, as scikit-learn's positive class does.
+        signal = spec.classes.index(spec.signal_class) if spec.signal_class else len(spec.classes) - 1
+        totals = [spec.totals[name] for name in spec.classes] if spec.totals else []
+        return Rows(self.truth, predicted, self.weights, spec.classes, signal, totals)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import csv
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from grader.display import data_in_use
 from grader.display.blocks import Block, Displayable, Grid, Heading, Stamp
 from grader.errors import Refusal, listing
 from grader.reading.tables import read_table
-from grader.scoring.answers import AnswerKey, parse_targets
+from grader.scoring.answers import AnswerKey, AskedRows
+from grader.scoring.folds import FOLDS, Fold, make_folds
 from grader.scoring.ranking import Ranking, rank
 from grader.scoring.report import Report, score_predictions
-from grader.scoring.score import on_all_cores
 from grader.scoring.spec import Spec
 from grader.scoring.submission import read_submission
 
@@ -28,9 +32,12 @@ class Challenge(Displayable):
 
     def __init__(self, folder: str | Path) -> None:
         self.folder = Path(folder).resolve()
-        if not (self.folder / "challenge.toml").is_file():
+        self.public = self.folder / "public" if (self.folder / "public").is_dir() else self.folder
+        """Where the tables and any attached files are. A participant may have that folder alone."""
+        definitions = [place / "challenge.toml" for place in (self.folder, self.public)]
+        if not (found := [path for path in definitions if path.is_file()]):
             raise Refusal(f"{folder} is not a challenge folder: it has no challenge.toml.")
-        self.spec = Spec.read(self.folder / "challenge.toml")
+        self.spec = Spec.read(found[0])
         data_in_use.record(self.spec.data)
 
     @property
@@ -52,6 +59,17 @@ class Challenge(Displayable):
         """The test rows, without the target. A fresh copy on each use."""
         return self._public("test.csv")
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """What participants get, by its path in public/. A link could lead to private/, so none counts."""
+        root = self.public.resolve()
+        found = {
+            path.relative_to(root).as_posix(): path for path in sorted(root.rglob("*")) if path.is_file()
+        }
+        return {
+            name: path for name, path in found.items() if path.resolve() == path and "/." not in f"/{name}"
+        }
+
     def _public(self, name: str) -> pd.DataFrame:
         frame = self._tables[name].copy()
         frame.attrs["data"] = self.data
@@ -64,10 +82,7 @@ class Challenge(Displayable):
         def read(text: set[str]) -> dict[str, pd.DataFrame]:
             options = {"dtype": dict.fromkeys(text, "str"), "keep_default_na": False, "na_values": [""]}
             names = ["train.csv", "test.csv"]
-            return {
-                name: pd.read_csv(self.folder / "public" / name, low_memory=False, **options)
-                for name in names
-            }
+            return {name: pd.read_csv(self.public / name, low_memory=False, **options) for name in names}
 
         given = {self.spec.id, self.spec.target} if self.spec.classes else {self.spec.id}
         tables = read(given)
@@ -76,38 +91,78 @@ class Challenge(Displayable):
         return tables if train == test else read(given | train | test)
 
     @cached_property
+    def asked(self) -> AskedRows:
+        """The ids of test.csv, in its order."""
+        ids = _ids_in(self.public / "test.csv", self.spec.id)
+        return AskedRows(
+            self.spec, ids, training_ids=lambda: set(_ids_in(self.public / "train.csv", self.spec.id))
+        )
+
+    @cached_property
     def key(self) -> AnswerKey:
+        """The answers in the order of test.csv, whatever that of private/solution.csv."""
         spec, path = self.spec, self.folder / "private" / "solution.csv"
         if not path.is_file():
-            raise Refusal(f"{self.folder} has no private/solution.csv, so only its organiser can grade.")
-        table = read_table(path, [spec.id, spec.target])
+            raise Refusal(
+                f"{self.folder} has no private/solution.csv, so only its organiser can grade.\n"
+                "To score a model on the training rows, use `glitchlab run MODEL --cv`."
+            )
+        table, asked = read_table(path, [spec.id, spec.target]), self.asked
         ids = table.require(spec.id)
-        key = AnswerKey(
-            spec, ids, parse_targets(table, ids, table.require(spec.target), spec), self._training_ids
+        if not ids or len(set(ids)) < len(ids) or (ids != asked.ids and sorted(ids) != sorted(asked.ids)):
+            raise Refusal(f"{path} must hold each id of test.csv exactly once. Put the old ids back.")
+        order = (
+            np.arange(len(ids)) if ids == asked.ids else np.argsort([asked.positions[each] for each in ids])
         )
-        if not ids or len(set(ids)) < len(ids):
-            raise Refusal(f"{path} must hold each test id exactly once. Make the challenge again.")
-        return key
-
-    def _training_ids(self) -> set[str]:
-        return set(self.train[self.spec.id])
+        key = AnswerKey.from_table(spec, table, order, asked)
+        return replace(key, metric_file=path.with_name(spec.metric_file)) if spec.metric_file else key
 
     def grade(self, submission: Any, name: str | None = None) -> Report:
-        """Score a CSV, TSV or xlsx file, a DataFrame, a Series indexed by id, or an array in test order."""
+        """Score a file, a DataFrame, a Series indexed by id, or an array in test order."""
         default = Path(submission).name if isinstance(submission, str | PathLike) else "submission"
         return score_predictions(self.key, read_submission(submission, self.key), name or default)
 
     def rank(self, submissions: Mapping[str, Any]) -> Ranking:
         """Grade several submissions, given by name. One that is refused stops none of the others."""
-        key, read, refused = self.key, {}, {}
+        key, reports, refused = self.key, [], {}
         for name, submission in submissions.items():
             try:
-                read[name] = read_submission(submission, key)
+                reports.append(score_predictions(key, read_submission(submission, key), name))
             except Refusal as refusal:
                 refused[name] = str(refusal) if str(refusal).startswith(name) else f"{name}: {refusal}"
-        return rank(
-            key.spec, on_all_cores(lambda name: score_predictions(key, read[name], name), read), refused
+        return rank(key.spec, reports, refused)
+
+    @cached_property
+    def _training_key(self) -> AnswerKey:
+        from grader.scoring.frames import from_frame
+
+        # The organiser's own metric is run only where it is kept.
+        metric_file = self.folder / "private" / self.spec.metric_file
+        spec = self.spec if metric_file.is_file() else self.spec.without_own_metric()
+        columns = [name for name in (spec.id, spec.target, spec.weight, spec.group) if name]
+        table = from_frame(self._tables["train.csv"][list(dict.fromkeys(columns))], "train.csv")
+        key = AnswerKey.from_table(
+            spec, table, np.arange(len(table.rows)), AskedRows(spec, table.require(spec.id))
         )
+        return replace(key, metric_file=metric_file) if spec.metric_file else key
+
+    def folds(self, count: int = FOLDS) -> list[Fold]:
+        """Folds of `train` for scikit-learn's `cv=`: pairs of row positions, to fit on and to predict.
+
+        A group is never on both sides. In a time series, each fold predicts rows later than it fits.
+        """
+        return make_folds(self.spec, self._training_key.units, count)
+
+    def grade_folds(self, predictions: Sequence[Any], name: str = "cross-validation") -> Report:
+        """Score one array of predictions for each of `folds()`, together. It needs no private file."""
+        predicted_rows = np.concatenate([rows for _, rows in self.folds(len(predictions))])
+        if len(predicted_rows) != sum(map(len, predictions)):
+            raise Refusal("Give one array for each of task.folds(), with a prediction for each of its rows.")
+        keep = np.zeros(len(self._training_key.ids), dtype=bool)
+        keep[predicted_rows] = True
+        key = self._training_key.subset(keep)
+        in_order = np.concatenate(predictions)[np.argsort(predicted_rows)]
+        return score_predictions(key, read_submission(in_order, key), name, "cross-validated training row")
 
     def blocks(self) -> list[Block]:
         spec = self.spec
@@ -117,4 +172,20 @@ class Challenge(Displayable):
             ["Rows", f"{len(self.train):,} to train on, {len(self.test):,} to predict"],
             ["Ranked by", spec.titles[spec.metric]],
         ]
+        rows += [
+            [role, column]
+            for role, column in [("Grouped by", spec.group), ("Weighted by", spec.weight)]
+            if column
+        ]
         return [Heading(spec.title), Stamp(spec.data), Grid(["Challenge", spec.name], rows)]
+
+
+def _ids_in(path: Path, column: str) -> list[str]:
+    """One column of a table that the kit wrote, without the time that the others would take."""
+    try:
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            position = next(csv.reader(file)).index(column)
+            cells = np.loadtxt(file, object, None, ",", usecols=position, ndmin=1, quotechar='"')
+    except (OSError, ValueError, StopIteration) as error:
+        raise Refusal(f"{path} is missing, or no longer as it was made. Restore it.") from error
+    return list(map(str.strip, cells.tolist()))

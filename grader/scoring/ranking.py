@@ -1,6 +1,7 @@
 """Which of several submissions is best, and whether it really is."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,16 +9,47 @@ import numpy as np
 
 from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, Sentences, Stamp
 from grader.errors import Refusal
-from grader.scoring.answers import AnswerKey
-from grader.scoring.report import STATISTICS, Report
-from grader.scoring.score import Score, on_all_cores
-from grader.scoring.spec import LOWER_IS_BETTER, Spec
+from grader.scoring.intervals import RISK, Estimate, paired_interval
+from grader.scoring.report import Report, how_scored
+from grader.scoring.score import Score, significant
+from grader.scoring.spec import Spec
 
-Verdict = Literal["better", "worse", "tied"]
+Verdict = Literal["better", "worse", "tied", "different"]
 
 _TIES = (
     '"Tied" means that the interval of the difference includes zero: these test rows cannot tell them apart.'
 )
+
+
+def merit(spec: Spec, value: float | None) -> float:
+    """A ranking score turned so that more is better."""
+    if value is None or math.isnan(value):
+        return -math.inf
+    return spec.direction(spec.metric) * significant(value, 13)  # so that rounding errors break no tie
+
+
+def difference(first: Estimate, second: Estimate, entries: int = 2, decimals: int | None = 3) -> Score:
+    """The first score minus the second, with a paired interval.
+
+    Among many equally good entries, the luckiest and the unluckiest lie far apart. So the risk of a false
+    verdict is shared among all pairs of the `entries` (Bonferroni's rule).
+    """
+    gap = first - second
+    if gap.value == 0 and not gap.influence.any():
+        return Score(0.0, 0.0, 0.0, decimals)
+    return Score(gap.value, *paired_interval(gap, RISK / max(math.comb(entries, 2), 1)), decimals)
+
+
+def tied_groups(best_first: Sequence[Estimate]) -> list[int]:
+    """A number for each entry, from 1. A new group begins at one that is clearly behind its group's first."""
+    groups: list[int] = []
+    for each in best_first:
+        if not groups:
+            groups.append(1)
+            continue
+        leader = best_first[groups.index(groups[-1])]
+        groups.append(groups[-1] if difference(leader, each, len(best_first)).may_be_zero else groups[-1] + 1)
+    return groups
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,9 +62,11 @@ class Comparison(Displayable):
 
     def verdict(self, metric: str | None = None) -> Verdict:
         """How the first stands to the second, on the ranking metric unless another is named."""
-        metric = metric or self.first.key.spec.metric
-        gain = -self.differences[metric] if metric in LOWER_IS_BETTER else self.differences[metric]
-        return "tied" if gain.may_be_zero else "better" if gain.low > 0 else "worse"
+        spec = self.first.key.spec
+        gap, direction = self.differences[metric or spec.metric], spec.direction(metric or spec.metric)
+        if gap.may_be_zero:
+            return "tied"
+        return "different" if not direction else "better" if direction * gap.value > 0 else "worse"
 
     def to_dict(self) -> dict[str, Any]:
         return {m: {**gap.to_dict(), "verdict": self.verdict(m)} for m, gap in self.differences.items()}
@@ -48,22 +82,23 @@ class Comparison(Displayable):
         ]
 
 
-def compare(first: Report, second: Report) -> Comparison:
-    """Say whether one submission really beats another on the same test rows."""
-    key = first.key
-    if key.ids != second.key.ids or not np.array_equal(key.truth, second.key.truth):
+def compare(first: Report, second: Report, entries: int = 2) -> Comparison:
+    """Say whether one submission really beats another on the same test rows.
+
+    If the two were picked from more, such as the best of 40 models, give that number as `entries`.
+    """
+    one, other = first.key, second.key
+    if one is not other and not (
+        (one.spec, one.ids) == (other.spec, other.ids)
+        and np.array_equal(one.truth, other.truth)
+        and np.array_equal(one.weights, other.weights)
+    ):
         raise Refusal(f"{first.name} and {second.name} were graded on different rows. Use one challenge.")
-    return Comparison(first, second, differences(key, first.predicted, second.predicted))
-
-
-def differences(key: AnswerKey, first: np.ndarray, second: np.ndarray) -> dict[str, Score]:
-    """The scores of the first predictions minus those of the second, with paired intervals."""
-    if np.array_equal(first, second):
-        return dict.fromkeys(key.spec.titles, Score(0.0, 0.0, 0.0))
-    # Always computed in one order, so that swapping the two changes the signs and nothing else.
-    if first.tobytes() > second.tobytes():
-        return {metric: -gap for metric, gap in differences(key, second, first).items()}
-    return STATISTICS[key.spec.kind].differences(key, first, second)
+    gaps = {
+        metric: difference(each, second.estimates[metric], entries, one.spec.decimals(metric))
+        for metric, each in first.estimates.items()
+    }
+    return Comparison(first, second, gaps)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,48 +110,62 @@ class Ranking(Displayable):
     against_best: list[Comparison]
     refused: dict[str, str]
 
+    @property
+    def places(self) -> list[int]:
+        """Equal scores share a place: 1, 1, 3."""
+        merits = [merit(self.spec, report.score.value) for report in self.reports]
+        return [merits.index(each) + 1 for each in merits]
+
+    @property
+    def groups(self) -> list[int]:
+        """Entries share a number if the paired test cannot tell them from the first of them."""
+        return tied_groups([report.estimates[self.spec.metric] for report in self.reports])
+
     def to_dict(self) -> dict[str, Any]:
         """Keyed by name, best first. A refused submission has only `error`."""
         graded = {
-            each.first.name: {**each.first.to_dict(), "rank": place, "against_best": each.to_dict()}
-            for place, each in enumerate(self.against_best, 1)
+            each.first.name: each.first.to_dict()
+            | {"rank": place, "group": group, "against_best": each.to_dict()}
+            for each, place, group in zip(self.against_best, self.places, self.groups, strict=True)
         }
         return graded | {name: {"error": reason} for name, reason in self.refused.items()}
 
     def blocks(self) -> list[Block]:
-        titles = dict(list(self.spec.titles.items())[:2])
+        blocks: list[Block] = [Heading(self.spec.title), Stamp(self.spec.data)]
+        if self.reports:
+            blocks += self._standings()
+        blocks.append(Sentences("Not graded", list(self.refused.values())))
+        for report in self.reports:
+            is_best = report is self.reports[0]
+            blocks.append(
+                Folded(f"Full report: {report.name}", report.details(), in_terminal=False, open=is_best)
+            )
+        return blocks
+
+    def _standings(self) -> list[Block]:
+        best, titles = self.reports[0], dict(list(self.spec.titles.items())[:2])
         standings = [
             [f"{place}. {report.name}", *(f"{report.metrics[metric]}" for metric in titles)]
-            for place, report in enumerate(self.reports, 1)
+            for place, report in zip(self.places, self.reports, strict=True)
+        ]
+        blocks: list[Block] = [
+            Grid(["Submission", *(f"{title} (95% interval)" for title in titles.values())], standings),
+            Sentences("", how_scored(self.spec, best.to_dict()["units"], best.score)),
         ]
         gaps = [
             [each.first.name, *(f"{each.differences[m]:+} {each.verdict(m)}" for m in titles)]
             for each in self.against_best[1:]
         ]
-        blocks: list[Block] = [Heading(self.spec.title), Stamp(self.spec.data)]
-        if standings:
-            blocks.append(Grid(["Submission", *(f"{t} (95% interval)" for t in titles.values())], standings))
         if gaps:
-            blocks += [
-                Grid([f"Against {self.reports[0].name}", *titles.values()], gaps),
-                Sentences("", [_TIES]),
-            ]
-        blocks.append(Sentences("Not graded", list(self.refused.values())))
-        return blocks + [
-            Folded(
-                f"Full report: {report.name}",
-                report.details(),
-                in_terminal=False,
-                open=report is self.reports[0],
+            many = (
+                f" The intervals allow for there being {len(self.reports)} entries." if len(gaps) > 1 else ""
             )
-            for report in self.reports
-        ]
+            blocks += [Grid([f"Against {best.name}", *titles.values()], gaps), Sentences("", [_TIES + many])]
+        return blocks
 
 
 def rank(spec: Spec, reports: Iterable[Report], refused: Mapping[str, str] | None = None) -> Ranking:
     """Order by the ranking metric. Equal scores keep the order that they were given in."""
-    ordered = sorted(
-        reports, key=lambda report: report.score.value, reverse=spec.metric not in LOWER_IS_BETTER
-    )
-    against_best = on_all_cores(lambda report: compare(report, ordered[0]), ordered)
+    ordered = sorted(reports, key=lambda report: -merit(spec, report.score.value))
+    against_best = [compare(report, ordered[0], len(ordered)) for report in ordered]
     return Ranking(spec, ordered, against_best, dict(refused or {}))

@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, HeatMap, Sentences, Stamp
+from grader.display.blocks import Block, Displayable, Grid, Heading, HeatMap, Pictures, Sentences, Stamp
 from grader.errors import Refusal, counted, listing
-from grader.scoring import classification, regression
+from grader.scoring import own_metric
 from grader.scoring.answers import AnswerKey
-from grader.scoring.confusion import Confusion
+from grader.scoring.intervals import Estimate, interval
+from grader.scoring.jackknife import jackknife
 from grader.scoring.score import Score
 from grader.scoring.spec import Spec
+from grader.scoring.units import MIN_UNITS
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
-
-STATISTICS = {"classification": classification, "regression": regression}
-"""For each kind of challenge, the module with its `values`, `scores` and `differences`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,61 +31,92 @@ class Report(Displayable):
     name: str
     key: AnswerKey
     predicted: np.ndarray
-    metrics: dict[str, Score]
-    matrix: Confusion | None = None
+    estimates: dict[str, Estimate]
+    """What intervals and paired tests are made from."""
     slices: dict[str, Slice] = field(default_factory=dict)
+    row_name: str = "test row"
 
     @property
     def data(self) -> str:
         """Whether the challenge is "real" or "simulated"."""
         return self.key.spec.data
 
+    @cached_property
+    def metrics(self) -> dict[str, Score]:
+        """The headline scores by name, the ranking one first."""
+        return with_intervals(self.key.spec, self.estimates)
+
     @property
     def score(self) -> Score:
         """The score that the challenge ranks by."""
         return self.metrics[self.key.spec.metric]
+
+    @cached_property
+    def _details(self) -> dict[str, Any]:
+        return self.key.spec.prediction.details(self.key.rows(self.predicted))
+
+    def _class_detail(self, name: str) -> Any:
+        if name not in self._details:
+            raise Refusal(f"{self.key.spec.name} predicts numbers: it has no classes. See .metrics instead.")
+        return self._details[name]
 
     @property
     def per_class(self) -> pd.DataFrame:
         """Precision, recall, F1 and support, one row per class."""
         import pandas as pd
 
-        return pd.DataFrame.from_dict(self._matrix().per_class(), orient="index")
+        return pd.DataFrame.from_dict(self._class_detail("per_class"), orient="index")
 
     @property
     def confusion(self) -> pd.DataFrame:
-        """Counts, with true classes as rows and predicted classes as columns."""
+        """Counts, or sums of weights, with true classes as rows and predicted classes as columns."""
         import pandas as pd
 
-        matrix = self._matrix()
-        return pd.DataFrame(matrix.counts, matrix.labels, matrix.labels).rename_axis(
-            index="true", columns="predicted"
-        )
+        matrix = self._class_detail("confusion")
+        counts = pd.DataFrame(matrix["counts"], matrix["labels"], matrix["labels"])
+        return counts.rename_axis(index="true", columns="predicted")
 
     def plot_confusion(self, ax: Axes | None = None, normalise: bool = True) -> Axes:
         """The confusion matrix as a heat map: shares of each true class, or counts."""
-        from grader.figures import plot_confusion, stamp
+        from grader.figures import stamp
+        from grader.scoring.plots import plot_heat_map
 
-        return stamp(plot_confusion(self._matrix(), ax, normalise), self.data)
+        return stamp(
+            plot_heat_map(HeatMap(**self._class_detail("confusion"), normalise=normalise), ax), self.data
+        )
 
-    def _matrix(self) -> Confusion:
-        if self.matrix is None:
-            raise Refusal(f"{self.key.spec.name} is a regression: it has no classes. See .metrics instead.")
-        return self.matrix
+    def plot(self, picture: str | None = None, ax: Axes | None = None) -> Axes:
+        """One of the report's pictures, by default its first.
+
+        Probabilities have "roc" and "calibration", error bars "pulls", numbers "errors", and classes
+        "confusion".
+        """
+        from grader.figures import stamp
+        from grader.scoring.plots import plot_chart
+
+        blocks = self.key.spec.prediction.blocks(self._details)
+        charts = {chart.name: chart for each in blocks if isinstance(each, Pictures) for chart in each.charts}
+        names = [*charts, "confusion"] if "confusion" in self._details else list(charts)
+        picture = picture or names[0]
+        if picture not in names:
+            raise Refusal(f"This report has no picture called {picture!r}. It has {listing(names, 9)}.")
+        return (
+            stamp(plot_chart(charts[picture], ax), self.data)
+            if picture in charts
+            else self.plot_confusion(ax)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """What `glitchlab grade --json` prints."""
-        result = {"challenge": self.key.spec.name, "data": self.data, "name": self.name}
-        result_of_all = Slice(len(self.predicted), self.metrics).to_dict()
-        if self.matrix is None:
-            return result | result_of_all | {"slices": {n: s.to_dict() for n, s in self.slices.items()}}
+        units = self.key.units
         return {
-            **result,
-            **result_of_all,
-            "averages": self.matrix.averages(),
-            "per_class": self.matrix.per_class(),
-            "confusion": {"labels": self.matrix.labels, "counts": self.matrix.counts.tolist()},
-            "worst_confusions": self.matrix.worst(),
+            "challenge": self.key.spec.name,
+            "data": self.data,
+            "name": self.name,
+            **Slice(len(self.predicted), self.metrics).to_dict(),
+            "units": {"name": units.name, "count": None if units.in_time else units.count},
+            **self._details,
+            "slices": {title: each.to_dict() for title, each in self.slices.items()},
         }
 
     def blocks(self) -> list[Block]:
@@ -93,32 +125,7 @@ class Report(Displayable):
 
     def details(self) -> list[Block]:
         """The page without its heading."""
-        return describe(self.key.spec, self.to_dict())
-
-
-def describe(spec: Spec, result: dict[str, Any], rows: str = "test row") -> list[Block]:
-    """Tables and heat maps for what `Report.to_dict` returns."""
-    parts = {"On all": result} | {f"{name}:": part for name, part in result.get("slices", {}).items()}
-    header = [f"{name} {counted(part['rows'], rows)} (95% interval)" for name, part in parts.items()]
-    scores = [
-        [title, *(f"{Score.from_dict(part['metrics'][metric])}" for part in parts.values())]
-        for metric, title in spec.titles.items()
-    ]
-    headline = Grid(["Score", *header], scores)
-    if "confusion" not in result:
-        return [headline]
-    matrix = Confusion(result["confusion"]["labels"], np.array(result["confusion"]["counts"]))
-    unseen = [name for name in spec.classes if name not in matrix.labels]
-    caveat = f"Neither in these rows nor predicted, which widens macro F1's interval: {listing(unseen)}."
-    return [
-        headline,
-        Sentences("", [caveat] if unseen else []),
-        _measures("Average", matrix.averages()),
-        Sentences("Worst confusions", matrix.worst()),
-        HeatMap(matrix, normalise=True),
-        Folded("Confusion matrix as counts", [HeatMap(matrix, normalise=False)]),
-        Folded("Scores per class", [_measures("Class", matrix.per_class())]),
-    ]
+        return describe(self.key.spec, self.to_dict(), self.row_name)
 
 
 @dataclass(frozen=True)
@@ -129,28 +136,67 @@ class Slice:
     metrics: dict[str, Score]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"rows": self.rows, "metrics": {name: each.to_dict() for name, each in self.metrics.items()}}
+        return {"rows": self.rows, "metrics": plain_scores(self.metrics)}
 
 
-def _measures(title: str, table: dict[str, dict[str, float]]) -> Grid:
-    columns = [name.capitalize() for name in next(iter(table.values()))]
-    rows = [
-        [name, *(f"{value:,}" if isinstance(value, int) else f"{value:.3f}" for value in row.values())]
-        for name, row in table.items()
-    ]
-    return Grid([title, *columns], rows)
+def plain_scores(scores: dict[str, Score]) -> dict[str, Any]:
+    return {name: score.to_dict() for name, score in scores.items()}
 
 
-def score_predictions(key: AnswerKey, predicted: np.ndarray, name: str) -> Report:
-    """Score what `read_submission` returned. Every interface of the kit comes through here."""
+def read_scores(spec: Spec, plain: dict[str, Any]) -> dict[str, Score]:
+    """The inverse of `plain_scores`."""
+    return {name: Score.from_dict(score, spec.decimals(name)) for name, score in plain.items()}
+
+
+def describe(spec: Spec, result: dict[str, Any], row_name: str) -> list[Block]:
+    """Tables and pictures for what `Report.to_dict` returns."""
+    parts = {"On all": result} | {f"{name}:": part for name, part in result["slices"].items()}
+    header = [f"{name} {counted(part['rows'], row_name)} (95% interval)" for name, part in parts.items()]
+    scores = [read_scores(spec, part["metrics"]) for part in parts.values()]
+    lines = [[title, *(f"{each[metric]}" for each in scores)] for metric, title in spec.titles.items()]
+    notes = how_scored(spec, result["units"], scores[0][spec.metric])
+    return [Grid(["Score", *header], lines), Sentences("", notes), *spec.prediction.blocks(result)]
+
+
+def how_scored(spec: Spec, units: dict[str, Any], ranking_score: Score) -> list[str]:
+    """What a reader must know of the weights and the units."""
+    notes = [f"Each row counts by its {spec.weight}."] if spec.weight else []
+    which = f"{units['name']} ({spec.group})" if spec.group else units["name"]
+    if ranking_score.has_interval:
+        if units["name"] != "rows":
+            notes.append(f"The intervals allow for errors that come in whole {which}.")
+    elif units["count"] is not None and units["count"] < MIN_UNITS:
+        notes.append(
+            f"Too few independent {which} for an interval: {units['count']}, where it takes {MIN_UNITS}."
+        )
+    else:
+        notes.append(f"Too few independent {which} for an interval: the score hangs on a handful of them.")
+    return notes
+
+
+def estimate(key: AnswerKey, predicted: np.ndarray) -> dict[str, Estimate]:
+    """Each headline metric, the ranking one first."""
     spec = key.spec
-    if spec.kind == "classification":
-        matrix = Confusion.count(key.truth, predicted, spec.classes)
-        return Report(name, key, predicted, classification.scores(key, predicted), matrix)
-    masks = {title: (low <= key.truth) & (key.truth < high) for title, (low, high) in spec.slices.items()}
-    slices = {
-        title: Slice(int(keep.sum()), regression.scores(key, predicted, keep))
-        for title, keep in masks.items()
-        if keep.any()
-    }
-    return Report(name, key, predicted, regression.scores(key, predicted), slices=slices)
+    own = {spec.metric: own_metric.estimate(key, predicted)} if spec.metric_file else {}
+    return own | jackknife(key, predicted, spec.built_in_metrics)
+
+
+def with_intervals(spec: Spec, estimates: dict[str, Estimate]) -> dict[str, Score]:
+    scores = {}
+    for name, each in estimates.items():
+        built_in = spec.built_in_metrics.get(name)
+        ends = interval(each, built_in.limits) if built_in else interval(each)
+        scores[name] = Score(
+            each.value if math.isfinite(each.value) else math.nan, *ends, spec.decimals(name)
+        )
+    return scores
+
+
+def score_predictions(key: AnswerKey, predicted: np.ndarray, name: str, row_name: str = "test row") -> Report:
+    """Score what `read_submission` returned. Every interface of the kit comes through here."""
+    slices = {}
+    for title, (low, high) in key.spec.slices.items():
+        if (keep := (low <= key.truth) & (key.truth < high)).any():
+            estimates = estimate(key.subset(keep), predicted[keep])
+            slices[title] = Slice(int(keep.sum()), with_intervals(key.spec, estimates))
+    return Report(name, key, predicted, estimate(key, predicted), slices, row_name)

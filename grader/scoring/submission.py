@@ -1,6 +1,7 @@
 """Matches a submission's rows to the test rows by id. All of them, or it is refused."""
 
-import re
+import csv
+import io
 from itertools import repeat
 from os import PathLike
 from pathlib import Path
@@ -9,32 +10,62 @@ from typing import Any
 import numpy as np
 
 from grader.errors import Refusal, abbreviate, counted, listing
-from grader.reading.labels import FROM_PROBABILITIES
 from grader.reading.tables import Table, match_key, read_table
-from grader.scoring.answers import AnswerKey, parse_targets
+from grader.scoring.answers import AskedRows
 from grader.scoring.spec import SIMULATED_ID_PREFIX
 
 
-def read_submission(submission: Any, key: AnswerKey) -> np.ndarray:
-    """Predictions in the order of `key`, from a path, `Table`, DataFrame, Series, dict or array."""
+def read_submission(submission: Any, asked: AskedRows) -> np.ndarray:
+    """Predictions in the order of the asked ids, from a path, `Table`, DataFrame, Series, dict or array."""
+    spec, kind = asked.spec, asked.spec.prediction
     if isinstance(submission, str | PathLike):
-        table = read_table(Path(submission).expanduser(), [key.spec.id, key.spec.target])
+        table = read_table(Path(submission).expanduser(), [spec.id, *kind.headings])
     elif isinstance(submission, Table):
         table = submission
     else:
         from grader.scoring.frames import as_table  # pandas is slow to import, and files do not need it
 
-        table = as_table(submission, key)
-    ids = _id_column(table, key)
-    cells = _target_column(table, ids, key)
-    positions = np.arange(len(ids)) if ids == key.ids else _positions(table, ids, key)
-    values = parse_targets(table, ids, cells, key.spec)
-    predicted = np.empty_like(key.truth)
+        table = as_table(submission, asked)
+    ids = _id_column(table, asked)
+    known = {"", "index", *map(match_key, [spec.id, spec.group, *spec.features])}
+    spare = [
+        title for title in table.header if match_key(title) not in known and not title.startswith("Unnamed: ")
+    ]
+    positions = None if ids == asked.ids else _positions(table, ids, asked)
+    values = kind.read(table, spare)
+    kind.refuse_faults(table, values)
+    return values if positions is None else _in_test_order(table, values, positions, asked)
+
+
+def as_csv(predicted: np.ndarray, asked: AskedRows) -> str:
+    """The smallest file that `read_submission` reads as these predictions."""
+    columns = {asked.spec.id: asked.ids, **asked.spec.prediction.to_columns(predicted)}
+    text = io.StringIO()
+    csv.writer(text).writerows([list(columns), *zip(*columns.values(), strict=True)])
+    return text.getvalue()
+
+
+def _id_column(table: Table, asked: AskedRows) -> list[str]:
+    if table.column(asked.spec.id) is None and not table.header[0]:
+        # pandas writes an unnamed index under an empty header. Numbers there may be mere row numbers.
+        first = table.text_at(0)
+        if any(not cell.isdigit() and cell in asked.positions for cell in first):
+            return first
+    return table.require(asked.spec.id, "Rows are matched by id, never by position: copy it from test.csv.")
+
+
+def _in_test_order(table: Table, values: np.ndarray, positions: np.ndarray, asked: AskedRows) -> np.ndarray:
+    """A row may be repeated, if it says the same."""
+    predicted = np.empty((len(asked.ids), *values.shape[1:]), values.dtype)
     predicted[positions] = values
-    if len(clashes := np.flatnonzero(predicted[positions] != values)):
+    if len(values) == len(predicted):
+        return predicted
+    differs = (predicted[positions] != values).reshape(len(values), -1).any(axis=1)
+    if len(clashing := np.unique(positions[differs])):
         rows = np.asarray(table.rows)
-        clashing = np.unique(positions[clashes])
-        places = listing(f"{abbreviate(key.ids[p])} (rows {listing(rows[positions == p])})" for p in clashing)
+        places = listing(
+            f"{abbreviate(asked.ids[p])} (rows {listing(rows[positions == p])})" for p in clashing
+        )
         raise Refusal(
             f"{table.name}: {counted(len(clashing), 'id has', 'ids have')} conflicting predictions: "
             f"{places}.\nKeep one row for each id."
@@ -42,55 +73,23 @@ def read_submission(submission: Any, key: AnswerKey) -> np.ndarray:
     return predicted
 
 
-def _id_column(table: Table, key: AnswerKey) -> list[str]:
-    if table.column(key.spec.id) is None and not table.header[0]:
-        # pandas writes an unnamed index under an empty header. Numbers there may be mere row numbers.
-        first = table.text_at(0)
-        if any(not cell.isdigit() and cell in key.positions for cell in first):
-            return first
-    return table.require(key.spec.id, "Rows are matched by id, never by position: copy it from test.csv.")
-
-
-def _target_column(table: Table, ids: list[str], key: AnswerKey) -> list[str]:
-    spec = key.spec
-    if (cells := table.column(spec.target)) is not None:
-        return cells
-    known = {"", "index", *map(match_key, spec.features)}
-    others = [
-        (match_key(title), cells)
-        for title, cells in zip(table.header, table.texts(), strict=True)
-        if cells is not ids and match_key(title) not in known and not title.startswith("Unnamed: ")
-    ]
-    # Class names speak for themselves. Numbers need a title such as "prediction", or pandas' own 0.
-    if len(others) == 1 and (
-        spec.classes or re.search(rf"pred|hat|^[0y]$|{re.escape(match_key(spec.target))}", others[0][0])
-    ):
-        return others[0][1]
-    if spec.classes and len(others) == len(spec.classes):
-        raise Refusal(
-            f"{table.name} has no {spec.target} column, but one column for each of the "
-            f"{len(others)} classes, like probabilities.\n{FROM_PROBABILITIES}"
-        )
-    return table.require(spec.target)
-
-
-def _positions(table: Table, ids: list[str], key: AnswerKey) -> np.ndarray:
+def _positions(table: Table, ids: list[str], asked: AskedRows) -> np.ndarray:
     """For each submitted row, its test row. Every test row is among them."""
-    positions = np.fromiter(map(key.positions.get, ids, repeat(-1)), dtype=np.intp, count=len(ids))
+    positions = np.fromiter(map(asked.positions.get, ids, repeat(-1)), dtype=np.intp, count=len(ids))
     for index in np.flatnonzero(positions < 0):  # an id 7 comes out of a column of floats as 7.0
-        positions[index] = key.positions.get(ids[index].removesuffix(".0"), -1)
+        positions[index] = asked.positions.get(ids[index].removesuffix(".0"), -1)
     if len(strangers := np.flatnonzero(positions < 0)):
-        raise _unknown_ids(table, ids, strangers.tolist(), key)
-    if len(missing := np.flatnonzero(np.bincount(positions, minlength=len(key.ids)) == 0)):
+        raise _unknown_ids(table, ids, strangers.tolist(), asked)
+    if len(missing := np.flatnonzero(np.bincount(positions, minlength=len(asked.ids)) == 0)):
         raise Refusal(
-            f"{table.name}: {len(missing):,} of {len(key.ids):,} test ids "
-            f"{'is' if len(missing) == 1 else 'are'} missing: {listing(key.ids[p] for p in missing)}.\n"
+            f"{table.name}: {len(missing):,} of {len(asked.ids):,} test ids "
+            f"{'is' if len(missing) == 1 else 'are'} missing: {listing(asked.ids[p] for p in missing)}.\n"
             "Did a dropna() remove them? Every row of test.csv needs a prediction."
         )
     return positions
 
 
-def _unknown_ids(table: Table, ids: list[str], strangers: list[int], key: AnswerKey) -> Refusal:
+def _unknown_ids(table: Table, ids: list[str], strangers: list[int], asked: AskedRows) -> Refusal:
     def refusal(indices: list[int], problem: str, fix: str) -> Refusal:
         places = listing(f'"{abbreviate(ids[index])}" in row {table.rows[index]}' for index in indices)
         return Refusal(
@@ -99,19 +98,19 @@ def _unknown_ids(table: Table, ids: list[str], strangers: list[int], key: Answer
 
     if empty := [index for index in strangers if not ids[index]]:
         return refusal(empty, "empty", "Give each row its id, and delete rows of notes or totals.")
-    training = key.training_ids()
+    training = asked.training_ids()
     if trained := [index for index in strangers if ids[index] in training]:
         return refusal(trained, "from train.csv", "Predict the rows of test.csv, and only those.")
-    return refusal(strangers, "not in test.csv", _likely_cause(ids[strangers[0]], key))
+    return refusal(strangers, "not in test.csv", _likely_cause(ids[strangers[0]], asked))
 
 
-def _likely_cause(stranger: str, key: AnswerKey) -> str:
+def _likely_cause(stranger: str, asked: AskedRows) -> str:
     simulated = stranger.startswith(SIMULATED_ID_PREFIX)
-    if simulated and key.spec.data == "real":
-        return f"These ids are of simulated data. Grade them with --challenge {key.spec.name}-sim."
-    if not simulated and key.ids[0].startswith(SIMULATED_ID_PREFIX):
-        return f"{key.spec.name} is simulated, and its ids start with sim-. Is the file for the real data?"
-    for known in key.ids:
+    if simulated and asked.spec.data == "real":
+        return f"These ids are of simulated data. Grade them with --challenge {asked.spec.name}-sim."
+    if not simulated and asked.ids[0].startswith(SIMULATED_ID_PREFIX):
+        return f"{asked.spec.name} is simulated, and its ids start with sim-. Is the file for the real data?"
+    for known in asked.ids:
         if known.casefold() == stranger.casefold():
             return f"Ids are case-sensitive: test.csv has {abbreviate(known)}. Copy them unchanged."
         if known.lstrip("0") == stranger:
@@ -119,4 +118,6 @@ def _likely_cause(stranger: str, key: AnswerKey) -> str:
                 f"Leading zeros were lost: test.csv has {abbreviate(known)}. "
                 "Read ids as text, with dtype=str."
             )
-    return f"Copy the {key.spec.id} column of this challenge's test.csv, and add no rows of notes or totals."
+    return (
+        f"Copy the {asked.spec.id} column of this challenge's test.csv, and add no rows of notes or totals."
+    )

@@ -71,10 +71,8 @@ def test_the_codabench_scorer_gives_the_graders_numbers(glitchlab, scored, tmp_p
         (root / task["reference_data"]).rename(given / "ref")
         (given / "res/folder/p.csv").write_bytes(entry.read_bytes())
         (given / "res/._p.csv").write_bytes(b"debris")
-        # -S leaves site-packages out, so only the standard library is there.
         command = [
             sys.executable,
-            "-S",
             "-E",
             root / task["scoring_program"] / "score.py",
             given,

@@ -31,8 +31,8 @@ def test_a_broken_table_leaves_no_folder(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("format = 1", "format = 2", "upgrade"),
-        ('"f1_macro"', '"rmse"', "Use one of f1_macro"),
+        ("format = 2", "format = 3", "upgrade"),
+        ('"f1_macro"', '"rmse"', "Use one of ams, f1_macro"),
         ("title =", "titel =", "titel"),
         ('"Toy"', "Toy", "line 3"),
     ],

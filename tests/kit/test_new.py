@@ -62,7 +62,7 @@ def test_a_european_spreadsheet_gives_the_same_challenge(new, table):
 def test_a_split_by_time(new, table):
     task = new(table, "--target", "energy", "--time", "when", "--test-size", "0.25")
     assert task.train["when"].max() < task.test["when"].min() and task.test["when"].is_monotonic_increasing
-    assert (len(task.test), task.spec.block) == (75, 8)
+    assert (len(task.test), task.spec.block) == (75, None)
 
 
 @pytest.mark.parametrize(

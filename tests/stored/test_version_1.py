@@ -68,7 +68,8 @@ def test_the_event_answers_as_it_did(folder, released, rescored):
         (client.get("/api/leaderboard").json["rows"], released["leaderboard"]),
         (client.get("/api/submissions", headers=bearer).json, released["submissions"]),
     ]:
-        then = pd.json_normalize(then)
+        # The scores and ranks, and not their intervals: these few rows are now said to be too few for one.
+        then = pd.json_normalize(then).filter(regex="(?<!low)(?<!high)$")
         pd.testing.assert_frame_equal(pd.json_normalize(now)[then.columns], then)
     assert event.teams.is_organiser(token_hash(released["organiser"]))
 

@@ -1,0 +1,148 @@
+"""A probability for each class, for each row."""
+
+from typing import Any
+
+import numpy as np
+
+from grader.display.blocks import Block, Pictures
+from grader.display.charts import Chart, Curve
+from grader.errors import Refusal, listing
+from grader.reading.tables import Table, match_key
+from grader.scoring import confusion
+from grader.scoring.kind import Kind
+from grader.scoring.rows import Rows
+
+CURVE_POINTS = 60
+CALIBRATION_BINS = 10
+MOST_CURVES = 6
+
+
+class Probabilities(Kind):
+    """Held with one column for each of `classes`. Of two classes, either column alone is enough."""
+
+    has_classes = True
+    default_metric = "auc"
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.classes)
+
+    @property
+    def instructions(self) -> str:
+        return (
+            f"Give the probability of each class in a column named for it ({listing(self.classes, 5)}). "
+            "Each row adds up to 1, as those of model.predict_proba() do."
+        )
+
+    def read(self, table: Table, spare: list[str]) -> np.ndarray:
+        # Of the classes "e" and "E", one column must not stand for both.
+        loose = len(set(map(match_key, self.classes))) == len(self.classes)
+        given = [name for name in self.classes if name in table.header or (loose and table.title_of(name))]
+        if len(given) == len(self.classes):
+            return np.column_stack([table.numbers(name) for name in given])
+        if len(self.classes) == 2 and given:
+            one = table.numbers(given[0])
+            return np.column_stack([one if name in given else 1 - one for name in self.classes])
+        missing = [name for name in self.classes if name not in given]
+        raise Refusal(
+            f"{table.name}: no column is called {listing(missing)}. Found: {listing(table.header, 8)}.\n"
+            + self.instructions
+        )
+
+    def from_array(self, values: np.ndarray) -> dict[str, np.ndarray]:
+        if len(self.classes) == 2 and values.size == len(values):
+            raise Refusal(
+                f"One number a row could be the probability of {' or of '.join(self.classes)}.\n"
+                "Pass both columns of model.predict_proba(), or a table with a column named for the class."
+            )
+        return super().from_array(values)
+
+    @staticmethod
+    def faults(predicted: np.ndarray) -> dict[str, np.ndarray]:
+        rounding = min(0.005 * predicted.shape[1], 0.05) + 1e-9  # of a file with two decimals
+        return {
+            "a probability is outside 0 to 1": ((predicted < 0) | (predicted > 1 + 1e-6)).any(axis=1),
+            "the probabilities do not add up to 1": np.abs(predicted.sum(axis=1) - 1) > rounding,
+        }
+
+    def constant(self, targets: Any, weights: Any = None) -> dict[str, Any]:
+        sizes = confusion.class_sizes(targets, weights, self.classes)
+        return dict(zip(self.classes, (sizes / sizes.sum()).tolist(), strict=True))
+
+    def ask(self, model: Any, features: Any) -> np.ndarray:
+        if not hasattr(model, "predict_proba"):
+            raise Refusal(f"this challenge needs probabilities, and {type(model).__name__} gives none.")
+        answered = np.asarray(model.predict_proba(features))
+        known = [str(name) for name in getattr(model, "classes_", self.classes)]
+        if answered.shape[1:] != (len(known),) or not set(known) <= set(self.classes):
+            raise Refusal(f"predict_proba() must give one column for each of {listing(self.classes, 5)}.")
+        probabilities = np.zeros((len(answered), len(self.classes)))  # a class may lack training rows
+        probabilities[:, [self.classes.index(name) for name in known]] = answered
+        return probabilities
+
+    def imaginary_predictions(self, classes: np.ndarray) -> np.ndarray:
+        return 0.99 * np.eye(len(self.classes))[classes] + 0.01 / len(self.classes)
+
+    def details(self, rows: Rows) -> dict[str, Any]:
+        if len(self.classes) == 2:
+            drawn = [rows.signal]
+            confidence, right = rows.predicted[:, rows.signal], rows.truth == rows.signal
+            subject = f"the class {self.classes[rows.signal]}"
+        else:
+            drawn = np.argsort(-rows.class_sizes[0], kind="stable")[:MOST_CURVES].tolist()
+            confidence, right = rows.predicted.max(axis=1), rows.truth == rows.called
+            subject = "the likeliest class"
+        present = [code for code in drawn if 0 < rows.class_sizes[0, code] < rows.class_sizes.sum()]
+        return {
+            "roc": {self.classes[code]: _roc_curve(rows, code) for code in present},
+            "calibration": {"of": subject, **_calibration(confidence, right, rows.weights)},
+            **confusion.details(rows),
+        }
+
+    def blocks(self, details: dict[str, Any]) -> list[Block]:
+        curves = [Curve(name, roc["false"], roc["true"]) for name, roc in details["roc"].items()]
+        which = "" if len(self.classes) == 2 else " of the largest classes"
+        roc = Chart(
+            "roc",
+            f"ROC curve{'s' * (len(curves) > 1)}{which}",
+            "share of the other rows that is kept",
+            "share of the class that is kept",
+            [*curves, Curve("guessing", [0, 1], [0, 1], "guide")],
+        )
+        bins = details["calibration"]
+        calibration = Chart(
+            "calibration",
+            f"Calibration of {bins['of']}",
+            "predicted probability",
+            "share of the rows where it was true",
+            [
+                Curve("this entry", bins["predicted"], bins["observed"], "dots"),
+                Curve("honest", [0, 1], [0, 1], "guide"),
+            ],
+        )
+        return [Pictures([roc, calibration]), *confusion.blocks(details, self.classes)]
+
+
+def _roc_curve(rows: Rows, code: int) -> dict[str, list[float]]:
+    """The shares of other rows and of the class above each threshold, at points evenly along the curve."""
+    level = np.unique(-rows.predicted[:, code], return_inverse=True)[1]
+    inside = rows.truth == code
+    false, true = (
+        np.append(0, np.bincount(level, rows.weights * side).cumsum()) for side in (~inside, inside)
+    )
+    false, true = false / false[-1], true / true[-1]
+    points = np.unique(np.searchsorted(false + true, np.linspace(0, 2, CURVE_POINTS)))
+    return {"false": false[points].tolist(), "true": true[points].tolist()}
+
+
+def _calibration(confidence: np.ndarray, right: np.ndarray, weights: np.ndarray) -> dict[str, list[float]]:
+    bins = np.minimum((confidence * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    sizes = np.bincount(bins, weights)
+    filled = sizes > 0
+    return {
+        "predicted": (np.bincount(bins, weights * confidence)[filled] / sizes[filled]).tolist(),
+        "observed": (np.bincount(bins, weights * right)[filled] / sizes[filled]).tolist(),
+    }
+
+
+KIND = Probabilities
