@@ -64,11 +64,11 @@ def timed(what: str, *arguments: object, peer: float | None = None, repeats: int
     report(what, seconds(job, repeats), peer)
 
 
-def table(rows: int, numbers: int = 8, texts: int = 1, classes: int = 22) -> Path:
+def table(rows: int, numbers: int = 8, texts: int = 1, classes: int = 22, decimals: int = 5) -> Path:
     """A CSV with a time, features with some holes, and the target y. With no classes, y is a number."""
     words = np.array([f"{word} seen in run {n}, twice" for word in ["Arc", "Hum"] for n in range(5000)])
     columns = {"when": pd.date_range("2020", periods=rows, freq="h")}
-    columns |= {f"x{n}": random.lognormal(size=rows).round(5) for n in range(numbers)}
+    columns |= {f"x{n}": random.lognormal(size=rows).round(decimals) for n in range(numbers)}
     columns |= {f"note{n}": random.choice(words, rows) for n in range(texts)}
     columns["y"] = random.geometric(0.2, rows) % classes if classes else random.normal(size=rows).round(3)
     frame = pd.DataFrame(columns)
@@ -79,7 +79,7 @@ def table(rows: int, numbers: int = 8, texts: int = 1, classes: int = 22) -> Pat
 
 
 def challenge(rows: int, classes: int = 22) -> Challenge:
-    return challenge_from_table(fresh(), table(rows, classes=classes), "y", time=None if classes else "when")
+    return challenge_from_table(fresh(), table(rows, classes=classes), "y", time="" if classes else "when")
 
 
 def new() -> None:
@@ -96,6 +96,10 @@ def new() -> None:
             peer = process_seconds(sys.executable, "-c", SPLIT, path, repeats=repeats)
             arguments = ["new", fresh, "--from", path, "--target", "y", *options]
             timed(f"new --from, {rows * scale:,} rows, {what}", *arguments, peer=peer, repeats=repeats)
+    path = table(250_000, numbers=28, texts=0, decimals=17)
+    peer = process_seconds(sys.executable, "-c", SPLIT, path, repeats=1)
+    arguments = ["new", fresh, "--from", path, "--target", "y"]
+    timed("new --from, 250,000 rows, 30 columns at full precision", *arguments, peer=peer, repeats=1)
 
 
 def grade() -> None:

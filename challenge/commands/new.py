@@ -3,15 +3,16 @@
 import pkgutil
 import shlex
 from argparse import ArgumentParser, Namespace
+from dataclasses import fields
 from pathlib import Path
 
 from challenge.builtin import BUILTIN
 from grader import Challenge, Refusal
+from grader.authoring.options import TEST_SIZE, Options, ranking_metrics
 from grader.event.rules import Rules, update_rules
 from grader.scoring.kinds import KINDS
-from grader.scoring.metrics import METRICS
 
-_FOR_TABLES = ["target", "id", "time", "drop", "kind", "metric", "test_size", "title", "simulated"]
+_FOR_TABLES = [field.name for field in fields(Options) if field.name != "seed"]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,21 +20,53 @@ def configure(parser: ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group().add_argument
     source("--challenge", choices=BUILTIN, help="a built-in challenge (default: glitches)")
     source("--sealed", action="store_true", help="simulated glitches whose answers nobody can look up")
-    source("--from", dest="table", type=Path, metavar="TABLE", help="your own CSV, TSV or xlsx")
+    source(
+        "--from",
+        dest="table",
+        type=Path,
+        metavar="TABLE",
+        help="your own CSV, xlsx, Parquet or FILE.root:TREE",
+    )
     parser.add_argument("--seed", type=int, metavar="N", help="of the split (default: 7)")
 
     own = parser.add_argument_group("with --from").add_argument
     own("--target", metavar="COLUMN", help="what participants predict")
     own("--id", metavar="COLUMN", help="keep these ids (default: make random ones)")
     own("--time", metavar="COLUMN", help="test on the latest rows, not on random ones")
+    own("--group", metavar="COLUMN", help="keep the rows of each run, patient or event on one side")
+    own("--weight", metavar="COLUMN", help="weigh each row in the scores; never a feature")
     own("--drop", action="append", metavar="COLUMN", help="leave a column out; may be repeated")
-    own("--kind", choices=KINDS, help="default: judged from the target")
     own(
-        "--metric",
-        choices=METRICS,
-        help="default: f1_macro or rmse",
+        "--keep",
+        action="append",
+        metavar="COLUMN",
+        help="keep a column that looks like a leak; may be repeated",
     )
-    own("--test-size", type=float, metavar="SHARE", help="default: 0.33")
+    own(
+        "--keep-similar",
+        action="store_true",
+        default=None,
+        help="allow test rows that are like training rows",
+    )
+    own("--test", type=Path, metavar="TABLE", help="your own test rows, with the target")
+    own("--test-size", type=float, metavar="SHARE", help=f"default: {TEST_SIZE}")
+    own(
+        "--attach",
+        action="append",
+        type=Path,
+        metavar="PATH",
+        help="a file or folder for public/; may be repeated",
+    )
+    own("--encoding", metavar="NAME", help="of a CSV, such as windows-1250")
+    own("--metric", metavar="NAME_OR_FILE", help=f"{', '.join(ranking_metrics())}, or your own .py file")
+    own("--kind", choices=KINDS, help="default: judged from the metric, or else from the target")
+    own("--signal", metavar="CLASS", help="the class that is searched for (default: s, signal, 1 or true)")
+    own(
+        "--block",
+        type=int,
+        metavar="ROWS",
+        help="with --time, the rows in one independent unit (default: from the data)",
+    )
     own("--title")
     own("--simulated", action="store_true", default=None, help="mark the table as simulated data")
 
@@ -52,7 +85,9 @@ def run(args: Namespace) -> int:
     def given(*names: str) -> dict:
         return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
-    rules, seed, options = given("deadline", "daily_quota", "total_quota"), given("seed"), given(*_FOR_TABLES)
+    rules = given("deadline", "daily_quota", "total_quota")
+    seed = given("seed")
+    options = given(*_FOR_TABLES)
     if Rules(**rules).closed():
         raise Refusal(f"The deadline {args.deadline} has already passed. Give a later one.")
     if not 0 <= seed.get("seed", 0) < 2**32:
@@ -62,7 +97,7 @@ def run(args: Namespace) -> int:
 
         if not args.target:
             raise Refusal("Name the column to predict with --target.")
-        challenge_from_table(args.folder, args.table, **options, **seed)
+        challenge_from_table(args.folder, args.table, tell=print, **options, **seed)
     elif options:
         raise Refusal(
             f"--{next(iter(options)).replace('_', '-')} applies only to your own table. Add --from."
@@ -76,8 +111,11 @@ def run(args: Namespace) -> int:
     else:
         pkgutil.resolve_name(BUILTIN[args.challenge or "glitches"].builder)(args.folder, **seed)
     update_rules(args.folder, **{"daily_quota": Rules.daily_quota} | rules)
-    task, folder = Challenge(args.folder), shlex.quote(str(args.folder))
-    print(f"{task}\n\nHand out only {Path(args.folder, 'public')}.")
+    task = Challenge(args.folder)
+    folder = shlex.quote(str(args.folder))
+    if not args.table:  # which has been described already, with no need to read it back
+        print(task)
+    print(f"\nHand out only {Path(args.folder, 'public')}.")
     if task.spec.rules.get("public_answers"):
         print("Anyone can look up or rebuild these answers. For a ranked event, use --sealed or --from.")
     print(f"To host it: glitchlab teams {folder} ROSTER, then glitchlab serve {folder}")

@@ -111,6 +111,13 @@ class Table:
         """The column of that name as text. A missing column is refused."""
         return self.text_at(self.position(name, fix))
 
+    def cells_at(self, name: str, indices: np.ndarray) -> list[str]:
+        """Some cells of a column as text, without turning the rest into text."""
+        column = self.columns[self.position(name)]
+        if isinstance(column, list):
+            return [column[index] for index in indices]
+        return as_text(column[indices]) if isinstance(column, np.ndarray) else column.at(indices)
+
     def plain_numbers(self, name: str) -> np.ndarray | None:
         """The column as floats, if Python need not look at each cell. One that is not plain gives NaN."""
         column = self.columns[self.position(name)]

@@ -161,6 +161,6 @@ def _misleads_arrow(content: bytes, last_line: str, delimiter: str) -> bool:
     if b'"' not in content:
         return False
     # Arrow does not see a quote that follows a space, nor one that is open at the end of the file.
-    if any(before + b' "' in content for before in (delimiter.encode(), b" ", b"\n")):
+    if re.search(rb'"(?<=[,;|\t\n ] ")', content):
         return True
     return not _quotes_close([last_line], delimiter)

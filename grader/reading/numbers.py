@@ -24,6 +24,14 @@ class Source(Protocol):
 LARGEST = 1e50
 """Beyond this, the sums of squares behind a score's interval would overflow."""
 
+MISSING = {"", "na", "n/a", "nan", "null", "none", "#n/a", "-", "?"}
+"""What people write, in any case, for a number that they do not have."""
+
+# Meant as a number, even if in a spelling that is then refused, such as (12.50) or 40%.
+_NUMERIC = re.compile(
+    r"[(€$£]?[+\-−]?(?:\d[\d,'’ \u00a0\u202f]*(?:\.[\d,]*)?|[1-9]\d{0,2}(?:\.\d{3})+[\d,]*|[.,]\d+)"
+    r"(?:[eE][+-]?\d+)? ?[)%€-]?"
+)
 _GROUPING = "[ '’\u00a0\u202f]"
 
 
@@ -33,6 +41,12 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _WRITTEN_WITH = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+
+
+def mostly_numbers(cells: Sequence[str]) -> bool:
+    """Whether a column is meant to hold numbers, judged by cells from all over it."""
+    values = [cell for cell in cells[:: 1 + len(cells) // 500] if cell.casefold() not in MISSING]
+    return bool(values) and sum(map(bool, map(_NUMERIC.fullmatch, values))) >= 0.9 * len(values)
 
 
 def parse_numbers(table: Source, cells: list[str]) -> np.ndarray:

@@ -21,6 +21,10 @@ class PackedText:
         return _stripped(self.cells)
 
     def at(self, indices: np.ndarray) -> list[str]:
+        if not len(indices):
+            return []
+        if len(indices) == 1:  # without a copy of the whole column
+            return _stripped(self.cells.slice(int(indices[0]), 1))
         return _stripped(self.cells.combine_chunks().take(Array.from_numpy(indices)))
 
     def floats(self) -> np.ndarray:

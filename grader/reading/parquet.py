@@ -18,7 +18,9 @@ from grader.reading.packed import PackedText, widened
 def parse_parquet(content: bytes, name: str, limit: int) -> Table:
     """Rows are numbered from 0, as in Python. Columns of lists or records are left out, with a note."""
     with refusing(f"{name} is a damaged or cut-off Parquet file. {SAVE_AGAIN}"):
-        reader = read_parquet(io.BytesIO(content), batch_size=256)
+        # A batch is unpacked before its size is known, so a small file, such as an upload, gets small ones.
+        batch_size = min(1024, 16 + len(content) // 100_000)
+        reader = read_parquet(io.BytesIO(content), batch_size=batch_size)
         schema = reader.schema
         batches, rows, size = [], 0, 0
         for batch in reader:
