@@ -140,13 +140,11 @@ def _summary(spec: Spec, split: Split) -> str:
 
 def _cautions(spec: Spec, train: Columns, test: Columns, options: Options) -> Iterator[str]:
     units = spec.units(len(test[spec.id]), test[spec.group].tolist() if spec.group else None)
-    found = (
-        f"The test rows make only {units.count} independent {units.name}, and an interval needs {MIN_UNITS}"
-    )
+    found = f"The test rows make {units.count} independent {units.name}, and an interval needs {MIN_UNITS}"
     if units.count < MIN_UNITS:
         yield f"{found}. Scores will have no intervals, and no entry will be called better."
     elif units.count < 2 * MIN_UNITS:
-        yield f"{found}. A hosted event halves them, which is too few for intervals."
+        yield f"{found}. A hosted event scores each half apart, and so may give no intervals."
     for side, table in [("training", train), ("test", test)]:
         if absent := spec.classes and sorted(set(spec.classes) - set(table[spec.target].tolist())):
             yield f"No {side} row is of {counted(len(absent), 'class', 'classes')}: {listing(absent)}."
