@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Builtin(NamedTuple):
     builder: str
     """`module:function`, called with the folder to make. It also takes `seed`, for another draw."""
-    revision: int = 1
+    revision: int = 2
     """Raise it whenever the builder's output changes, so that no cache serves the old rows."""
 
 

@@ -1,6 +1,9 @@
-"""A model file to start from. Change it, then run: glitchlab run starter_model.py
+"""A model file to start from. Change it, then run: glitchlab run starter_model.py --cv
 
-The grader calls make_model(), then fit(X, y) on the training rows and predict(X) on the test rows.
+With --cv the model is scored by cross-validation on the training rows. Choose by that score. Without it, it
+is scored on the test rows: do that once, at the end.
+
+The grader calls make_model(), then fit(X, y) and predict(X).
 X is a DataFrame of the columns in FEATURES, and y is a Series of class names.
 """
 

@@ -17,7 +17,7 @@ from grader.scoring.spec import Spec
 
 SEED = 7
 TURNS = 250
-TRAIN_RINGS, TEST_RINGS = 8, 4
+TRAIN_RINGS, TEST_RINGS = 8, 16
 
 COLUMNS = {
     "arc": "1 in an arc, 0 in an interaction region",
@@ -71,6 +71,7 @@ def build_simulated(folder: Path, seed: int = SEED) -> Challenge:
         features=list(COLUMNS),
         metric="f1_macro",
         instrument="lhc",
+        group="ring",
         classes=["faulty", GOOD],
         split={"method": "group", "column": "ring", "seed": seed},
         rules={"public_answers": True},

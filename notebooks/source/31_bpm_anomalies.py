@@ -238,8 +238,8 @@ pd.DataFrame(errors).T.round(1)
 #
 # ## Your submission
 #
-# The challenge `bpm-faults` has true labels for eight simulated rings, and asks about four others. BPMs of
-# one ring share a kick and a noise level, so we hold out whole rings for validation.
+# The challenge `bpm-faults` has true labels for eight simulated rings, and asks about sixteen others. BPMs
+# of one ring share a kick and a noise level, so we hold out whole rings for validation.
 
 # %%
 from sklearn.metrics import f1_score

@@ -55,3 +55,30 @@ def test_users_text_stays_text_in_every_view(tmp_path):
     figure = ranking.reports[0].plot_confusion().figure
     figure.canvas.draw()
     assert [text.get_text() for text in figure.texts] == ["SIMULATED data, not a measurement"]
+
+
+def test_the_order_is_that_of_test_csv_however_the_solution_is_sorted(tmp_path):
+    answers = {f"r{row}": "bca"[row % 3] for row in range(30)}
+    path = make_challenge(tmp_path, answers).folder / "private/solution.csv"
+    header, *lines = path.read_text().splitlines()
+    path.write_text("\n".join([header, *sorted(lines, key=lambda line: line[-1])]))
+    task = Challenge(tmp_path)
+    assert task.grade(list(answers.values())).score.value == 1
+    assert task.key.ids == list(answers)
+
+
+def test_a_solution_with_other_ids_is_refused(tmp_path):
+    path = make_challenge(tmp_path, ANSWERS).folder / "private/solution.csv"
+    path.write_text(path.read_text().replace("\na,", "\nz,"))
+    with pytest.raises(Refusal, match="each id of test"):
+        Challenge(tmp_path).grade(list(ANSWERS.values()))
+
+
+def test_participants_get_nested_files_but_no_link_and_nothing_hidden(tmp_path):
+    task = make_challenge(tmp_path, ANSWERS)
+    (task.public / "images").mkdir()
+    for name in ["images/a.png", "images/.hidden"]:
+        (task.public / name).touch()
+    (task.public / "link.csv").symlink_to(tmp_path / "private/solution.csv")
+    (task.public / "linked").symlink_to(tmp_path / "private")
+    assert [name for name in task.files if not name.endswith(("csv", "md", "toml")) or "link" in name] == ["images/a.png"]

@@ -1,7 +1,8 @@
 """Challenge folders of format 1 and event databases of schema 1 open whole.
 
-The release at commit d8d2d97 wrote everything in version_1/, from made-up rows. Each database is kept as its
-SQL dump, and NAME.json holds that event's tokens and what the release answered. Never write them again.
+Releases wrote everything in version_1/ from made-up rows: dbc19d3 by_time, and d8d2d97 the rest. Each database
+is kept as its SQL dump, and NAME.json holds that event's tokens and what the release answered.
+Never write them again.
 """
 
 import json
@@ -23,7 +24,7 @@ from grader.event.web import create_app
 STORED = Path(__file__).with_name("version_1")
 
 
-@pytest.fixture(params=["classes", "numbers"])
+@pytest.fixture(params=["classes", "numbers", "by_time"])
 def folder(request, tmp_path):
     folder = shutil.copytree(STORED / request.param, tmp_path / request.param)
     with closing(sqlite3.connect(folder / "private/event.sqlite")) as database:
@@ -48,6 +49,9 @@ def test_the_challenge_opens(folder):
         assert report.score.value == pytest.approx(f1_score(truth, sample, average="macro"))
         assert set(task.train["kind"]) == {"None", "muon", "π+"} and "NA" in set(task.train["site"])
         assert (task.train.shape, task.test.shape) == ((24, 4), (12, 3))
+    elif folder.name == "by_time":
+        assert report.score.value == pytest.approx(f1_score(truth, sample, average="macro"))
+        assert spec.block is None and task.key.units.in_time
     else:
         assert report.score.value == pytest.approx(mean_absolute_error(truth, sample))
         assert (spec.unit, spec.block, spec.instrument) == ("nT", 2, "dst")
@@ -68,7 +72,7 @@ def test_the_event_answers_as_it_did(folder, released, rescored):
         (client.get("/api/leaderboard").json["rows"], released["leaderboard"]),
         (client.get("/api/submissions", headers=bearer).json, released["submissions"]),
     ]:
-        # The scores and ranks, and not their intervals: these few rows are now said to be too few for one.
+        # The scores and ranks, and not their intervals: those follow the units, and these rows are few.
         then = pd.json_normalize(then).filter(regex="(?<!low)(?<!high)$")
         pd.testing.assert_frame_equal(pd.json_normalize(now)[then.columns], then)
     assert event.teams.is_organiser(token_hash(released["organiser"]))
