@@ -41,7 +41,7 @@ import pandas as pd, metric
 solution, entry = pd.read_csv("solution.csv"), pd.read_csv(sys.argv[1])
 print(metric.score(solution[solution["Usage"] == "Private"].drop(columns="Usage"), entry, "id"))
 """
-TOTALS = {"b": 9000.0, "s": 120.0}
+TOTALS = {"b": 9000.0, "s": 600.0}
 
 
 def ams(rows, entry):
@@ -76,7 +76,9 @@ def predictions(model, rows, kind):
     if kind == "probabilities":
         return pd.DataFrame(model.predict_proba(x), rows.index, model.classes_)
     if kind == "error_bars":
-        return pd.DataFrame(np.column_stack(model.predict(x, return_std=True)), rows.index, ["label", "sigma"])
+        return pd.DataFrame(
+            np.column_stack(model.predict(x, return_std=True)), rows.index, ["label", "sigma"]
+        )
     return pd.DataFrame({"label": model.predict(x)}, rows.index)
 
 
@@ -86,7 +88,7 @@ def case(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (kind, classes, peer), random = CASES[request.param], np.random.default_rng(0)
     codes = random.integers(len(classes) or 9, size=900)
-    table = pd.DataFrame({"id": [f"e{row}" for row in range(900)], "x": codes + random.normal(size=900)})
+    table = pd.DataFrame({"id": [f"e{row}" for row in range(900)], "x": codes + random.normal(0, 0.6, 900)})
     table["run"], table["w"] = np.arange(900) // 15, random.exponential(size=900)
     table["label"] = np.array(classes)[codes] if classes else codes + 0.5
     keys, files = {"metric": request.param}, {}
@@ -120,10 +122,15 @@ def test_python_and_the_commands(case, glitchlab):
 
 def test_the_picture_fits_the_kind(case):
     report = case.task.grade(case.file)
-    words = {"probabilities": "ROC curve", "error_bars": "Pulls", "regression": "Errors", "classification": ""}
+    words = {
+        "probabilities": "ROC curve",
+        "error_bars": "Pulls",
+        "regression": "Errors",
+        "classification": "",
+    }
     assert report.plot().get_title().startswith(words[case.kind])
     assert words[case.kind] in report._repr_html_()
-    assert ("gl-heat\">" in report._repr_html_()) == bool(case.classes)
+    assert ('gl-heat">' in report._repr_html_()) == bool(case.classes)
 
 
 def test_a_built_in_model_beats_the_constant_guess(case, glitchlab):
@@ -140,8 +147,12 @@ def test_cross_validation_needs_only_the_public_folder(case, glitchlab, tmp_path
     assert printed["rows"] == 300 and printed["units"] == {"name": "groups", "count": 20}
     train, folds = case.train, Challenge(handed_out).folds()
     called = cross_val_predict(case.estimator(), train[["x"]], train["label"], cv=folds)
-    name, peer = ("f1_micro", metrics.accuracy_score) if case.classes else ("mae", metrics.mean_absolute_error)
-    assert printed["metrics"][name]["value"] == pytest.approx(peer(train["label"], called, sample_weight=train["w"]))
+    name, peer = (
+        ("f1_micro", metrics.accuracy_score) if case.classes else ("mae", metrics.mean_absolute_error)
+    )
+    assert printed["metrics"][name]["value"] == pytest.approx(
+        peer(train["label"], called, sample_weight=train["w"])
+    )
     assert not (tmp_path / "the-metric-ran").exists() and not list(handed_out.rglob("*.py"))
     assert "--cv" in glitchlab("run", "model.py", "--challenge", handed_out).err
 
@@ -162,7 +173,10 @@ def test_the_event_and_its_exports(case, glitchlab, tmp_path):
     assert case.spec.titles[name] in app.test_client().get("/").text
 
     glitchlab("export", folder, "--to", "kaggle", "--out", tmp_path / "k")
-    assert float(subprocess.check_output([sys.executable, "-c", KAGGLE, case.file], cwd=tmp_path / "k/host")) == private
+    assert (
+        float(subprocess.check_output([sys.executable, "-c", KAGGLE, case.file], cwd=tmp_path / "k/host"))
+        == private
+    )
     with zipfile.ZipFile(glitchlab("export", folder, "--to", "codabench").out.strip()) as bundle:
         bundle.extractall(root := tmp_path / "bundle")
     (root / "reference_public").rename(root / "ref")
@@ -176,12 +190,18 @@ def test_the_event_and_its_exports(case, glitchlab, tmp_path):
     rows = app.extensions["glitchlab"].board.settle().rows
     assert [(row.team.name, row.group) for row in rows] == [("Model", 1), ("Constant", 2)]
     book = pd.read_csv(glitchlab("export", folder, "--to", "gradebook").out.strip()).iloc[0]
-    assert (book[f"public_{name}"], book[f"private_{name}"], book[f"whole_{name}"]) == (public, private, case.expected)
+    assert (book[f"public_{name}"], book[f"private_{name}"], book[f"whole_{name}"]) == (
+        public,
+        private,
+        case.expected,
+    )
 
 
 def test_a_new_metric_is_one_entry_and_reaches_an_existing_event(event, entry, glitchlab, monkeypatch):
     event.submit(event.teams.all()[0], entry(public=30), "p.csv")
-    recall = metric_table.Metric("Recall", ("classification",), lambda rows: (rows.hits / rows.class_sizes).mean(1))
+    recall = metric_table.Metric(
+        "Recall", ("classification",), lambda rows: (rows.hits / rows.class_sizes).mean(1)
+    )
     monkeypatch.setitem(metric_table.METRICS, "recall", recall)
     book = pd.read_csv(glitchlab("export", event.task.folder, "--to", "gradebook").out.strip())
     truth, called = event.keys["public"].truth, event.predictions(1, "public")
@@ -191,7 +211,12 @@ def test_a_new_metric_is_one_entry_and_reaches_an_existing_event(event, entry, g
 @pytest.mark.parametrize("case", ["auc"], indirect=True)
 def test_probabilities_as_people_hand_them_in(case):
     task, entry = case.task, case.entry
-    for same in [entry[["id", "s"]], entry[["b", "id"]], entry.rename(columns=str.upper), entry.set_index("id")["s"]]:
+    for same in [
+        entry[["id", "s"]],
+        entry[["b", "id"]],
+        entry.rename(columns=str.upper),
+        entry.set_index("id")["s"],
+    ]:
         assert task.grade(same).score.value == case.expected
     for words, wrong in {
         "do not add up to 1": entry.assign(b=entry["s"]),

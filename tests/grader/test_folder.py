@@ -81,4 +81,6 @@ def test_participants_get_nested_files_but_no_link_and_nothing_hidden(tmp_path):
         (task.public / name).touch()
     (task.public / "link.csv").symlink_to(tmp_path / "private/solution.csv")
     (task.public / "linked").symlink_to(tmp_path / "private")
-    assert [name for name in task.files if not name.endswith(("csv", "md", "toml")) or "link" in name] == ["images/a.png"]
+    assert [name for name in task.files if not name.endswith(("csv", "md", "toml")) or "link" in name] == [
+        "images/a.png"
+    ]

@@ -13,7 +13,9 @@ from tests.helpers import make_key
 def scored(tmp_path):
     def score(source, truth, predicted, **keys):
         (path := tmp_path / "mine.py").write_text(f"import numpy as np\n{source}\n")
-        return score_predictions(replace(make_key(truth, **describe(path), **keys), metric_file=path), predicted, "")
+        return score_predictions(
+            replace(make_key(truth, **describe(path), **keys), metric_file=path), predicted, ""
+        )
 
     return score
 
@@ -21,13 +23,17 @@ def scored(tmp_path):
 @pytest.mark.parametrize("keys", [{}, {"groups": np.arange(2000) // 100}], ids=["rows", "groups"])
 def test_a_copy_of_a_built_in_metric_gets_nearly_its_interval(scored, keys):
     errors = np.random.default_rng(0).normal(size=2000)
-    report = scored("score = lambda truth, predicted: np.abs(predicted - truth).mean()", np.zeros(2000), errors, **keys)
+    report = scored(
+        "score = lambda truth, predicted: np.abs(predicted - truth).mean()", np.zeros(2000), errors, **keys
+    )
     own, built_in = report.metrics["mine"], report.metrics["mae"]
     assert own.value == pytest.approx(built_in.value)
     assert own.high - own.low == pytest.approx(built_in.high - built_in.low, rel=0.25)
 
 
-@pytest.mark.parametrize(("formula", "true"), [("np.median(abs(predicted))", 0.6745), ("sum(predicted > 0)", 250)])
+@pytest.mark.parametrize(
+    ("formula", "true"), [("np.median(abs(predicted))", 0.6745), ("sum(predicted > 0)", 250)]
+)
 def test_the_interval_covers_for_a_median_and_for_a_sum(scored, formula, true):
     random, source = np.random.default_rng(0), f"score = lambda truth, predicted: {formula}"
     scores = [scored(source, np.zeros(500), random.normal(size=500)).score for _ in range(200)]
@@ -49,7 +55,9 @@ def test_a_failure_never_quotes_the_answers(scored):
 
 
 def test_a_function_that_changes_its_arguments_harms_no_other_score(scored):
-    report = scored("def score(truth, predicted):\n    truth[:] = predicted\n    return 0", [3.0] * 9, np.ones(9))
+    report = scored(
+        "def score(truth, predicted):\n    truth[:] = predicted\n    return 0", [3.0] * 9, np.ones(9)
+    )
     assert report.metrics["mae"].value == 2
 
 

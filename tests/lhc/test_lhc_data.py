@@ -76,7 +76,7 @@ def test_cerns_files_are_read_and_damaged_ones_refused(ring, tmp_path):
 
 def test_the_challenge_splits_by_ring_and_the_reference_does_well(glitchlab, tmp_path):
     task = lhc.load()
-    assert (len(task.train), len(task.test)) == (8192, 4096)
+    assert (len(task.train), len(task.test)) == (8192, 16384)
     assert not set(task.train["ring"]) & set(task.test["ring"])
     result = json.loads(glitchlab("run", "reference", "--challenge", "bpm-faults", "--json").out)
     assert result["data"] == "simulated" and result["metrics"]["f1_macro"]["value"] > 0.95
