@@ -35,12 +35,16 @@ def crps(truth: np.ndarray, predicted: np.ndarray) -> float:
     """scikit-learn has none, so this is the closed form beside its RMSE."""
     z = (truth - predicted[:, 0]) / predicted[:, 1]
     metrics.root_mean_squared_error(truth, predicted[:, 0])
-    return np.mean(predicted[:, 1] * (z * erf(z / 2**0.5) + np.exp(-z * z / 2) * (2 / np.pi) ** 0.5 - np.pi**-0.5))
+    return np.mean(
+        predicted[:, 1] * (z * erf(z / 2**0.5) + np.exp(-z * z / 2) * (2 / np.pi) ** 0.5 - np.pi**-0.5)
+    )
 
 
 # On integer codes, which is scikit-learn's fastest case.
 PEERS: dict[Problem, Callable] = {
-    Problem("classification", "f1_macro", tuple(GLITCH_LIKE)): lambda *pair: metrics.f1_score(*pair, average="macro"),
+    Problem("classification", "f1_macro", tuple(GLITCH_LIKE)): lambda *pair: metrics.f1_score(
+        *pair, average="macro"
+    ),
     Problem("classification", "error_rate", (2, 1)): metrics.zero_one_loss,
     Problem("classification", "ams", (2, 1)): ams,
     Problem("probabilities", "auc", (2, 1)): lambda truth, given: metrics.roc_auc_score(truth, given[:, 1]),
@@ -57,7 +61,9 @@ def bench(problem: Problem, structure: Structure, rows: int, folder: Path) -> No
     ids = [f"g{row:09x}" for row in random.permutation(rows)]
     table = pd.DataFrame({"id": ids, "y": key.targets(), "run": key.units.of_row})
     task = write_challenge(folder / "task", key.spec, table[:50], table)
-    submission = pd.DataFrame({"id": ids, **key.spec.prediction.to_columns(predicted)}).sample(frac=1, random_state=0)
+    submission = pd.DataFrame({"id": ids, **key.spec.prediction.to_columns(predicted)}).sample(
+        frac=1, random_state=0
+    )
     members = np.arange(rows // (structure.group_size or 1) * (structure.group_size or 1))
     members = members.reshape(-1, structure.group_size or 1)
 
@@ -80,7 +86,9 @@ def bench(problem: Problem, structure: Structure, rows: int, folder: Path) -> No
     report(
         f"{what}: glitchlab grade",
         process_seconds(GLITCHLAB, "grade", file, "--challenge", task.folder, repeats=repeats),
-        process_seconds(sys.executable, "-c", PEER_SCRIPT, task.folder / "private/solution.csv", file, repeats=3),
+        process_seconds(
+            sys.executable, "-c", PEER_SCRIPT, task.folder / "private/solution.csv", file, repeats=3
+        ),
     )
 
 
@@ -92,4 +100,7 @@ for rows in map(int, sys.argv[1:] or [2201, 22_010, 1_000_000]):
 if not sys.argv[1:]:
     report("glitchlab --help", process_seconds(GLITCHLAB, "--help"))
     with tempfile.TemporaryDirectory() as scratch:
-        report("glitchlab demo", process_seconds(GLITCHLAB, "demo", "--html", Path(scratch, "demo.html"), repeats=1))
+        report(
+            "glitchlab demo",
+            process_seconds(GLITCHLAB, "demo", "--html", Path(scratch, "demo.html"), repeats=1),
+        )

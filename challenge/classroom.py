@@ -39,30 +39,32 @@ mark_figures = stamp_figures
 def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
     """Decorates a function that draws one figure. Shows the figure, redrawn whenever a control moves.
 
-    Each control is an ipywidgets widget, named after the argument that it sets. `ipywidgets.interact` draws
-    into an Output widget, which hides errors and now and then hangs nbclient (jupyter/nbclient#312).
+    Each control is an ipywidgets widget, named after the argument that it sets. The figure is an ordinary
+    output, so it outlives the kernel. `ipywidgets.interact` draws into an Output widget, which does not,
+    and which hides errors and now and then hangs nbclient (jupyter/nbclient#312).
     """
     import matplotlib.pyplot as plt
-    from IPython.display import display
-    from ipywidgets import Image, VBox
+    from IPython.display import DisplayHandle, Image, Markdown, display
+    from ipywidgets import VBox
 
     def show(draw: Callable[..., object]) -> None:
-        picture = Image(format="png", layout={"align_self": "flex-start", "max_width": "98%"})
+        picture = DisplayHandle()
 
-        def redraw(_: object = None) -> None:
+        def drawn() -> Image:
+            png = io.BytesIO()
             with plt.ioff():
                 draw(**{name: control.value for name, control in controls.items()})
-                png = io.BytesIO()
                 plt.gcf().savefig(png, format="png")
                 plt.close()
-            picture.value = png.getvalue()
+            return Image(png.getvalue())
 
         for name, control in controls.items():
             control.description = control.description or name.replace("_", " ")
             control.continuous_update = False
-            control.observe(redraw, "value")
-        redraw()
-        display(VBox([*controls.values(), picture]))
+            control.observe(lambda _: picture.update(drawn()), "value")
+        picture.display(drawn())
+        display(Markdown("*The controls need a running notebook. If none show below, run this cell again.*"))
+        display(VBox(list(controls.values())))
 
     return show
 

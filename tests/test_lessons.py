@@ -1,18 +1,18 @@
 """Holds for every lesson in notebooks/source. The runs are marked `lesson`: see `make lessons`."""
 
+import json
 import re
-from importlib import import_module
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from nbclient import NotebookClient
 
-import challenge
 from challenge import paths
-from challenge.course.lessons import sources, student_notebook
-from grader.exercises.checks import Exercise
+from challenge.course.lessons import exercises_of, sources, student_notebook
 from grader.exercises.notebooks import build_notebook, outcomes, solutions
 
+RELEASED = json.loads((Path(__file__).parent / "stored/exercises_0.1.json").read_text(encoding="utf-8"))
 each_lesson = pytest.mark.parametrize("name", sources())
 
 
@@ -30,17 +30,35 @@ def test_the_notebook_is_made_from_its_source(name):
     assert "SOLUTION" not in committed
 
 
-@pytest.mark.parametrize(
-    "path", sorted(Path(challenge.__file__).parent.glob("*/exercises/[a-z]*.py")), ids=str
-)
-def test_each_check_is_in_its_lesson_and_shows_the_code_that_runs(path):
-    module = import_module(f"challenge.{path.parent.parent.name}.exercises.{path.stem}")
-    exercises = {name: each for name, each in vars(module).items() if isinstance(each, Exercise)}
-    cells = solutions(sources()[path.stem])
-    assert set(cells) == set(exercises)
-    for name, exercise in exercises.items():
-        assert cells[name] in exercise.solution().text
-        assert len(exercise.hint().text) > 30
+@each_lesson
+def test_each_exercise_has_a_hint_and_shows_what_the_source_holds(name):
+    text, exercises = sources()[name].read_text(encoding="utf-8"), exercises_of(name)
+    blocks = re.findall(
+        r"# BEGIN SOLUTION\n(.*?) *# END SOLUTION.*?^exercises\.(\w+)\.check", text, re.S | re.M
+    )
+    assert [exercise for _, exercise in blocks] == list(solutions(sources()[name]))
+    for code, exercise in blocks:
+        assert code.rstrip() in exercises[exercise].solution().text
+        assert len(exercises[exercise].hint().text) > 30
+
+
+@each_lesson
+def test_a_question_judges_just_the_options_that_the_lesson_lists(name):
+    cells, exercises = build_notebook(sources()[name]).cells, exercises_of(name)
+    for asked, answered in pairwise(cells):
+        if asked.source.count("**Question"):
+            letters = re.findall(r"^- \*\*([a-e])\.\*\* ", asked.source, re.M)
+            check = exercises[answered.id.removeprefix("exercise-")].check
+            verdicts = {letter: check(letter) for letter in "abcde"}
+            assert [
+                letter for letter, each in verdicts.items() if "one letter" not in each.message
+            ] == letters
+            assert sum(each.status == "right" for each in verdicts.values()) == 1 < len(letters) - 1
+
+
+@pytest.mark.parametrize("name", RELEASED)
+def test_the_released_notebooks_still_find_their_checks(name):
+    assert set(RELEASED[name]) <= set(exercises_of(name))
 
 
 @pytest.mark.lesson

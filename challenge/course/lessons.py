@@ -10,6 +10,7 @@ from pathlib import Path
 
 from challenge import paths
 from grader.exercises.checks import Exercise
+from grader.exercises.questions import HINT, multiple_choice
 
 
 def sources() -> dict[str, Path]:
@@ -27,6 +28,17 @@ def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
             return solutions(sources()[judge.__module__.rpartition(".")[2]])[judge.__name__]
 
         return Exercise(judge.__name__, judge, hint, solution)
+
+    return decorate
+
+
+def question(right: str) -> Callable[[Callable[[], dict[str, str]]], Exercise]:
+    """Make a multiple-choice question. The function gives, for each letter, why it is right or wrong."""
+
+    def decorate(reasons: Callable[[], dict[str, str]]) -> Exercise:
+        judge = multiple_choice(right, reasons())
+        judge.__name__, judge.__module__ = reasons.__name__, reasons.__module__
+        return exercise(HINT)(judge)
 
     return decorate
 

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from copy import deepcopy
 from dataclasses import dataclass
 from html import escape
@@ -89,17 +89,33 @@ def expect(
     answer: Callable[..., Any], arguments: tuple, expected: Any, advice: str, tolerance: float = 1e-6
 ) -> None:
     """Require the right result for these arguments. The message shows the case, for the student to try."""
-    if close(found := answer(*deepcopy(arguments)), expected, tolerance):
+    found = answer(*deepcopy(arguments))
+    if close(found, expected, tolerance):
         return
-    names = inspect.signature(answer).parameters
-    given = ", ".join(f"{name}={_brief(value)}" for name, value in zip(names, arguments, strict=False))
-    case = f"For `{given}`" if given and "…" not in given else "For the check's test data"
+    if _is_rounded(found, expected):
+        advice = "That is the right result, rounded. Return it with all its digits, and round only to print."
+    case = _case(answer, arguments, {})
     raise Wrong(f"{advice}\n{case} it should give `{_brief(expected)}`, and yours gives `{_brief(found)}`.")
+
+
+def _is_rounded(found: Any, expected: Any) -> bool:
+    wanted = np.asarray(expected, dtype=float)
+    return any(
+        np.round(wanted, digits).all() and close(found, np.round(wanted, digits), 1e-12)
+        for digits in range(2, 7)
+    )
+
+
+def _case(function: Callable[..., Any], arguments: tuple, keywords: dict[str, Any]) -> str:
+    """The start of a sentence that shows what the function was called with."""
+    named = dict(zip(inspect.signature(function).parameters, arguments, strict=False)) | keywords
+    given = ", ".join(f"{name}={_brief(value)}" for name, value in named.items())
+    return f"For `{given}`" if given and "…" not in given else "For the check's test data"
 
 
 def _brief(value: Any) -> str:
     """On one line, to five digits, and cut short if long."""
-    if isinstance(value, dict) or not np.iterable(value) or isinstance(value, str):
+    if isinstance(value, dict | str) or not isinstance(value, Sized) or not np.iterable(value):
         return f"{value:.5g}" if isinstance(value, float | np.floating) else abbreviate(value, 100)
     return abbreviate(f"[{', '.join(map(_brief, islice(getattr(value, 'values', value), 30)))}]", 100)
 
@@ -109,7 +125,12 @@ def _watched(function: FunctionType) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any, **kwargs: Any) -> Any:
-        result = function(*args, **kwargs)
+        case = _case(function, args, kwargs)  # now, since the function may change its arguments
+        try:
+            result = function(*args, **kwargs)
+        except Exception as error:
+            vars(error)["case"] = case  # the error stays as it is, since a check may expect it
+            raise
         if result is ...:
             raise _NotTried
         require(result is not None, "Your function returns `None`. Is a `return` missing?")
@@ -141,7 +162,8 @@ class Exercise:
         except Wrong as wrong:
             return Outcome(self.name, "wrong", str(wrong))
         except Exception as error:
-            return Outcome(self.name, "wrong", f"Trying your answer raised {type(error).__name__}: {error}")
+            where = f"{error.case} your function" if hasattr(error, "case") else "Trying your answer"
+            return Outcome(self.name, "wrong", f"{where} raised {type(error).__name__}: {error}")
 
     def hint(self) -> Note:
         return Note(f"**Hint.** {self._hint}")

@@ -1,6 +1,6 @@
 """Challenge folders of format 1 and event databases of schema 1 open whole.
 
-Releases wrote everything in version_1/ from made-up rows: dbc19d3 by_time, and d8d2d97 the rest. Each database
+Releases wrote everything in version_1/ from made-up rows: dbc19d3 by_time, d8d2d97 the rest. Each database
 is kept as its SQL dump, and NAME.json holds that event's tokens and what the release answered.
 Never write them again.
 """

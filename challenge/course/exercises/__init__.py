@@ -1,0 +1,1 @@
+"""Checks for the lessons that belong to no instrument."""
