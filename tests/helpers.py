@@ -1,5 +1,8 @@
 """Small challenges for tests, and the trial that every exercise's check must pass."""
 
+import inspect
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -45,7 +48,9 @@ def assert_checks(module, cases):
     `cases[name]` is `(right, {words of the message: wrong answer})`. A tuple is several arguments.
     """
     exercises = {name: each for name, each in vars(module).items() if isinstance(each, Exercise)}
-    assert set(cases) == set(exercises)
+    # tests/test_lessons.py tries the questions, and an exercise from another lesson is tried with that one.
+    own = re.findall(r"^@exercise\(.*?^def (\w+)", inspect.getsource(module), re.MULTILINE | re.DOTALL)
+    assert set(own) <= set(cases) <= set(exercises)
     for name, (right, wrongs) in cases.items():
 
         def check(answer, exercise=exercises[name]):
