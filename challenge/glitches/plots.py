@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from challenge.choice import Choice, choose
+from challenge.glitches import pictures
 from grader.errors import Refusal
 from grader.figures import BLUE, axes, stamp
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _BOX = ["peakFreq", "snr", "centralFreq", "duration", "bandwidth"]
 
@@ -31,3 +36,51 @@ def plot_extent(glitch: pd.Series, ax: Axes | None = None) -> Axes:
     ax.set(xlim=(-reach, reach), yscale="log", ylim=(3, 10_000), xlabel="time (s)", ylabel="frequency (Hz)")
     ax.set_title(f"{glitch.get('label', 'glitch')}, SNR {glitch['snr']:.0f}", parse_math=False)
     return stamp(ax, glitch.attrs.get("data"))
+
+
+def plot_gallery(
+    classes: Sequence[str] | None = None, data: Choice = "real", seconds: float = 1, named: bool = True
+) -> Figure:
+    """A picture of one glitch from each class: its energy against time and frequency.
+
+    `seconds` is the width, 1 or 4; a class that has only the other width is drawn at that one. With
+    `named=False` the panels are numbered, for a quiz. The simulator knows only some classes: by default
+    those are drawn, and any other that is asked for gets a panel that says so.
+    """
+    import matplotlib.pyplot as plt
+
+    wanted = pictures.checked_classes(classes)
+    if seconds not in (1, 4):
+        raise Refusal(f"seconds is {seconds!r}. The pictures are 1 or 4 seconds wide.")
+    found = choose(
+        data, lambda: pictures.read_real(wanted, seconds), lambda: pictures.simulate(wanted, seconds)
+    )
+    names = list(found) if classes is None else wanted
+    rows = math.ceil(len(names) / 5)
+    columns = math.ceil(len(names) / rows)
+    figure = plt.figure(figsize=(2.1 * columns + 0.6, 2 * rows + 0.6), layout="constrained")
+    for position, name in enumerate(names):
+        ax = axes(figure.add_subplot(rows, columns, position + 1))
+        ax.set_title(name if named else str(position + 1), size=10)
+        if name in found:
+            _draw_picture(found[name], ax)
+        else:
+            ax.text(0.5, 0.5, "The simulator cannot\ndraw this class.", ha="center", va="center", size=9)
+            ax.set_axis_off()
+            stamp(ax, "simulated")
+        if position % columns == 0:
+            ax.set_ylabel("frequency (Hz)")
+        if position + columns >= len(names):
+            ax.set_xlabel("time (s)")
+    return figure
+
+
+def _draw_picture(picture: pictures.Picture, ax: Axes) -> None:
+    # The rows of pixels are already spaced logarithmically, so the image just fills the panel.
+    ax.imshow(picture.pixels, extent=(0, 1, 0, 1), transform=ax.transAxes, aspect="auto")
+    half = picture.seconds / 2
+    ax.set(xlim=(-half, half), xticks=[-half, 0, half], ylim=picture.band, yscale="log")
+    ticks = [hertz for hertz in (10, 30, 100, 300, 1000) if hertz <= picture.band[1]]
+    ax.set_yticks(ticks, [str(hertz) for hertz in ticks])
+    ax.tick_params(labelsize=8)
+    stamp(ax, picture.data)
