@@ -25,6 +25,7 @@ BUILTIN = {
     "glitches": Builtin("challenge.glitches.folders:build_real"),
     "glitches-sim": Builtin("challenge.glitches.folders:build_simulated"),
     "bpm-faults": Builtin("challenge.lhc.folders:build_simulated"),
+    "showers": Builtin("challenge.course.showers:build"),
     "dst": Builtin("challenge.dst.folders:build_real"),
     "dst-sim": Builtin("challenge.dst.folders:build_simulated"),
 }

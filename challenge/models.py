@@ -17,7 +17,7 @@ _INSTRUMENTS = ["glitches", "lhc", "dst"]
 
 def _general(name: str, classify: bool) -> Any:
     """A model for a table of numbers and categories, with holes."""
-    from sklearn import ensemble, neural_network
+    from sklearn import ensemble, neural_network, tree
     from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
@@ -40,9 +40,16 @@ def _general(name: str, classify: bool) -> Any:
         members = [("boosted", boosted()), ("extra", make(ensemble, "ExtraTrees", n_jobs=-1, random_state=7))]
         return make(ensemble, "Voting", estimators=members, **{"voting": "soft"} if classify else {})
 
-    forest = partial(make, ensemble, "RandomForest", n_jobs=-1, random_state=7)
-    makers: list[Callable[[], Any]] = [forest, boosted, network, blend]
-    model = makers[NAMES.index(name)]()
+    makers: dict[str, Callable[[], Any]] = {
+        "small-tree": partial(
+            make, tree, "DecisionTree", max_leaf_nodes=8, min_samples_leaf=10, random_state=7
+        ),
+        "random-forest": partial(make, ensemble, "RandomForest", n_jobs=-1, random_state=7),
+        "xgboost": boosted,
+        "mlp": network,
+        "reference": blend,
+    }
+    model = makers[name]()
     categories = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=30, sparse_output=False)
     columns = make_column_transformer(
         (SimpleImputer(strategy="median", add_indicator=True), make_column_selector(dtype_include="number")),
@@ -68,5 +75,5 @@ def predict_with(name: str, task: Challenge) -> np.ndarray:
 
 
 def cross_validate(name: str, task: Challenge) -> Report:
-    """Score one of `NAMES` on the training rows alone."""
+    """Score one of `NAMES`, or a "small-tree", on the training rows alone."""
     return task.grade_folds(fit_and_ask(_maker(name, task), task, task.features, cv=True), name)

@@ -20,6 +20,8 @@ def stamp(ax: Axes, data: str | None) -> Axes:
     A plot that got `ax` from `axes` speaks only for what it has drawn since.
     """
     _stamp_of(ax).vouch(data)
+    if data is None:
+        _stamp_of(ax).diagrams.add(ax)
     return ax
 
 

@@ -26,6 +26,8 @@ class FigureStamp(Text):
         self._stamped = figure
         self._vouched: dict[Artist, str | None] = {}
         self._earlier: set[Artist] = set()
+        self.diagrams: set[Artist] = set()
+        """Axes that show no data, whatever is drawn in them later."""
 
     @classmethod
     def of(cls, figure: Figure) -> FigureStamp:
@@ -66,7 +68,8 @@ class FigureStamp(Text):
     def get_text(self) -> str:
         drawings = self._drawings()
         known = {self._vouched[drawing] for drawing in drawings if drawing in self._vouched}
-        plain = drawings - self._vouched.keys() - {self._stamped.patch}
+        plain = {each for each in drawings - self._vouched.keys() if each.axes not in self.diagrams}
+        plain.discard(self._stamped.patch)
         possible = known | data_in_use.presumed() if plain or not known else known
         if "simulated" in known or possible == {"simulated"}:
             return Stamp("simulated").text

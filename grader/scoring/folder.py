@@ -122,6 +122,10 @@ class Challenge(Displayable):
         default = Path(submission).name if isinstance(submission, str | PathLike) else "submission"
         return score_predictions(self.key, read_submission(submission, self.key), name or default)
 
+    def submit(self, predictions: Any) -> Displayable:
+        """Hand an entry in. Where the answers are on this machine, that grades it."""
+        return self.grade(predictions)
+
     def rank(self, submissions: Mapping[str, Any]) -> Ranking:
         """Grade several submissions, given by name. One that is refused stops none of the others."""
         key, reports, refused = self.key, [], {}
