@@ -16,7 +16,7 @@ from grader.gradebook import spreadsheet
 if TYPE_CHECKING:
     from grader import Ranking, Report
     from grader.event.receipt import Receipt
-    from grader.handins.gradebook import Marks
+    from grader.handins.marks import Marks
 
 
 def add_challenge_option(parser: ArgumentParser) -> None:

@@ -3,6 +3,7 @@
 `python -m challenge.course.lessons [NAME...]` writes notebooks/*.ipynb from notebooks/source/*.py.
 """
 
+import json
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -19,10 +20,16 @@ def sources() -> dict[str, Path]:
 
 
 def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
-    """Make a check into an exercise. Its module is named after the lesson, where its solution stands."""
+    """Make a check into an exercise.
+
+    In the kit, its module is named after the lesson, where its solution stands. Beside a lecturer's module,
+    `glitchlab assign --with-solutions` leaves a file of them.
+    """
 
     def decorate(judge: Callable[..., str]) -> Exercise:
         def solution() -> str:
+            if not judge.__module__.startswith("challenge."):
+                return _given_out(judge)
             from grader.exercises.notebooks import solutions
 
             return solutions(sources()[judge.__module__.rpartition(".")[2]])[judge.__name__]
@@ -30,6 +37,12 @@ def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
         return Exercise(judge.__name__, judge, hint, solution)
 
     return decorate
+
+
+def _given_out(judge: Callable[..., str]) -> str:
+    stored = Path(sys.modules[judge.__module__].__file__ or "").with_suffix(".solutions.json")
+    given = json.loads(stored.read_bytes()) if stored.is_file() else {}
+    return str(given.get(judge.__name__, "# Your lecturer has not given this solution out."))
 
 
 def question(right: str) -> Callable[[Callable[[], dict[str, str]]], Exercise]:

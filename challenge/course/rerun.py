@@ -1,108 +1,97 @@
-"""Re-runs a student's lesson notebook in a child process, and records what the kit's own checks say."""
+"""What marking needs to know of the kit: its lessons' keys, its files, and where its data is."""
 
+import contextlib
 import json
 import os
 import re
-import sys
-import tempfile
+from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
-from challenge import choice, paths
-from challenge.course.lessons import exercises_of, sources
-from challenge.registry import Unavailable
-from grader.errors import Refusal, abbreviate
-from grader.exercises.checks import Exercise, Outcome
-from grader.handins.gradebook import Marks
-from grader.handins.process import Limits, hand_back, run_job
-from grader.reading.tables import MAX_BYTES
+import grader
+from challenge import choice, classroom, paths, registry
+from challenge.builtin import BUILTIN, open_challenge
+from challenge.course.lessons import sources
+from grader.errors import Refusal
+from grader.exercises.key import Key
+from grader.handins import confinement
+from grader.handins.notebook_file import Notebook, Setting
+from grader.handins.process import Walls
+
+EARLIER_KEYS = Path(__file__).with_name("earlier_keys.jsonl")
+"""The keys of the lessons as earlier releases had them, which students keep and hand in."""
+
+NO_DATA = {"GLITCHLAB_DATA": "", "GLITCHLAB_CACHE": "{scratch}/cache", "GLITCHLAB_OFFLINE": "1"}
+"""For a model: the kit's own loaders find nothing, and say so."""
 
 _IMPORT = re.compile(r"challenge\.\w+\.exercises import (\w+)")
 
 
-def _read(path: Path) -> tuple[str, list[str]]:
-    """Which lesson a notebook is, and its code cells. Its saved outputs are never looked at."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise Refusal(f"{path.name} is over the limit of {MAX_BYTES // 10**6} MB. Clear its outputs.")
-        notebook = json.loads(path.read_bytes())
-        cells = ["".join(cell["source"]) for cell in notebook["cells"] if cell["cell_type"] == "code"]
-        stated = notebook.get("metadata", {}).get("glitchlab", {}).get("lesson", "").partition("_")[2]
-    except (json.JSONDecodeError, UnicodeError, LookupError, TypeError, AttributeError) as error:
-        raise Refusal(f"{path.name} is not a readable notebook. Save it again from JupyterLab.") from error
+@cache
+def editions(lesson: str) -> list[Key]:
+    """The keys of a lesson, by its name without the number. Today's comes first."""
+    from grader.exercises.key_making import make_key
+
+    earlier = [Key.from_dict(json.loads(line)) for line in EARLIER_KEYS.read_bytes().splitlines()]
+    keys = [make_key(sources()[lesson])] if lesson in sources() else []
+    return keys + [key for key in earlier if key.lesson.partition("_")[2] == lesson]
+
+
+def key_for(notebook: Notebook, name: str) -> Key:
+    """The key of the edition that the notebook is most like."""
+
+    def likeness(key: Key) -> tuple[int, int]:
+        # A whole notebook that has nothing of a longer edition's own is of the shorter one.
+        overlap = notebook.overlap(key)
+        return overlap, -len(key.given) - len(key.items) if 2 * overlap > len(key.given) else -(10**6)
+
     # Some editors drop the metadata, but a lesson still imports its exercises.
-    for lesson in [stated, *_IMPORT.findall("\n".join(cells))]:
-        if lesson in sources():
-            return lesson, cells
-    raise Refusal(f"{path.name} is not one of the lessons. Start from a copy that `glitchlab lab` made.")
+    for lesson in [notebook.lesson.partition("_")[2], *_IMPORT.findall(notebook.code)]:
+        if keys := editions(lesson):
+            return max(keys, key=likeness)
+    raise Refusal(
+        f"{name} is not one of the lessons. Start from a copy that `glitchlab lab` made, "
+        "or for a lesson of your own give --assignment."
+    )
 
 
-def run_notebook(path: Path, data: str, limits: Limits) -> Marks:
-    """Mark every exercise of the lesson, on "real" or "simulated" data. A failed cell stops no other."""
-    lesson, _ = _read(path)
-    places = {"GLITCHLAB_DATA": paths.mirror(), "GLITCHLAB_CACHE": paths.cache()}
-    variables = {name: str(folder.resolve()) for name, folder in places.items() if folder}
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        result = run_job(__name__, [str(path.resolve()), data], Path(scratch), limits, **variables)
-    if "unavailable" in result:
-        raise Unavailable(result["unavailable"])
-    checked = result.get("outcomes", {})
-    outcomes = [
-        Outcome(name, *checked.get(name, ["not tried", "Never reached."])) for name in exercises_of(lesson)
-    ]
-    errors = result.get("errors", []) + ([f"It {result['error']}"] if "error" in result else [])
-    return Marks(path.name, sources()[lesson].stem, data, outcomes, errors)
+def walls(secrets: Iterable[Path], unconfined: bool) -> Walls | None:
+    """What hand-ins may read of the kit. `None` if they are not to be confined, or cannot be."""
+    if unconfined or confinement.why_unavailable():
+        return None
+    packages = [Path(paths.__file__).parent, Path(grader.__file__).parent]
+    own_files = [file for file in paths.DATA.iterdir() if file.suffix in (".json", ".toml")]
+    return Walls(packages, [paths.SOURCES, *own_files], list(secrets))
 
 
-def _execute(path: Path, here: Path) -> dict[str, Any]:
-    from IPython.core.interactiveshell import InteractiveShell
-
-    from grader.exercises.notebooks import solutions
-
-    lesson, cells = _read(path)
-    state: dict[str, Any] = {"outcomes": {}, "errors": []}
-
-    def recording(exercise: Exercise) -> Any:
-        original = Exercise(**{name.lstrip("_"): value for name, value in vars(exercise).items()}).check
-
-        def check(*answers: Any) -> Outcome:
-            outcome = original(*answers)
-            state["outcomes"][outcome.exercise] = outcome.status, abbreviate(outcome.message, 300)
-            return outcome
-
-        return check
-
-    checks = {name: recording(exercise) for name, exercise in exercises_of(lesson).items()}
-    for name, exercise in exercises_of(lesson).items():
-        vars(exercise)["check"] = checks[name]
-    calls = {
-        name: cell.rpartition(f"exercises.{name}.")[2] for name, cell in solutions(sources()[lesson]).items()
+def setting(data: str, key: Key, is_confined: bool) -> Setting:
+    """Notebooks read the public data and the built-in challenges in place, through a cache of their own."""
+    for name in BUILTIN:
+        is_wanted = name.endswith("-sim") == (data == "simulated")
+        instrument = f"challenge.{name.removesuffix('-sim')}"
+        if is_wanted and instrument in key.imports:
+            with contextlib.suppress(Refusal):  # a notebook that does need it fails, and says why
+                open_challenge(name)  # made once now, and not by every notebook
+    cache_folder, mirror = paths.cache().resolve(), paths.mirror()
+    variables = {"GLITCHLAB_MARKED_ON": data, "GLITCHLAB_DATA": str(mirror.resolve()) if mirror else ""}
+    prepare = f"{__name__}:prepare"
+    uses_data = any(re.match(r"challenge\.(?!course|classroom|start_lesson)", path) for path in key.imports)
+    stamp = data if uses_data else ""
+    if not is_confined:
+        return Setting(stamp, prepare, variables=variables | {"GLITCHLAB_CACHE": str(cache_folder)})
+    links = {
+        f"cache/{place.relative_to(cache_folder)}": place
+        for place in [cache_folder / "data", *cache_folder.glob("challenges/*")]
+        if place.is_dir()
     }
-
-    shell = InteractiveShell.instance(ipython_dir=str(here))
-    # So that `%matplotlib inline` and `exit()` are harmless.
-    vars(shell).update(enable_gui=lambda gui=None: None, ask_exit=lambda: None)
-    for number, cell in enumerate(cells, 1):
-        ran = shell.run_cell(cell, silent=True)
-        if isinstance(error := ran.error_before_exec or ran.error_in_exec, Unavailable):
-            return {"unavailable": str(error)}
-        if error is not None and len(state["errors"]) < 5:
-            state["errors"].append(
-                f"Code cell {number} raised {type(error).__name__}: {abbreviate(error, 200)}"
-            )
-        hand_back(here, state)
-    # An answer whose check was deleted, or never reached, still counts.
-    for name in checks.keys() - state["outcomes"].keys():
-        try:
-            eval(calls[name], shell.user_ns | {"check": checks[name]})
-        except Exception as error:
-            state["outcomes"][name] = "not tried", f"It was never checked ({abbreviate(error, 200)})."
-    return state
+    files = [file for dataset in registry.datasets().values() for file in dataset.files]
+    mirrored = [mirror.resolve() / file.path for file in files] if mirror else []
+    return Setting(stamp, prepare, {}, links, mirrored, NO_DATA | variables)
 
 
-if __name__ == "__main__":
-    folder, notebook_path = Path.cwd(), Path(sys.argv[1])
-    choice.pinned = cast(choice.Choice, sys.argv[2])
-    sys.path.append(str(notebook_path.parent))
-    hand_back(folder, _execute(notebook_path, folder) | {"finished": True})
-    os._exit(0)  # without waiting for threads that the notebook left running
+def prepare() -> tuple[type, ...]:
+    """Called in a notebook's process. Returns the errors that are the machine's fault, not the student's."""
+    choice.pinned = cast(choice.Choice, os.environ["GLITCHLAB_MARKED_ON"])
+    vars(classroom).update(live=lambda **controls: lambda draw: None)  # nobody is there to move a slider
+    return (registry.Unavailable,)

@@ -1,89 +1,195 @@
-"""The results of a folder of hand-ins, as one row per student."""
+"""The results of a class's hand-ins, as one row per student."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
-from grader.exercises.checks import Outcome
+from grader.errors import Refusal
+from grader.gradebook.students import Grade, plain
+from grader.handins.collect import HandIn
+from grader.handins.marks import Mark, Marks
+from grader.handins.platforms import Student
+from grader.reading.tables import read_table
 from grader.scoring.report import Report
 from grader.scoring.score import significant
-from grader.scoring.spec import Spec
-
-
-@dataclass(frozen=True, repr=False)
-class Marks(Displayable):
-    """What came of re-running one lesson notebook."""
-
-    name: str
-    lesson: str
-    data: str
-    outcomes: list[Outcome]
-    errors: list[str] = field(default_factory=list)
-
-    @property
-    def right(self) -> int:
-        return sum(outcome.status == "right" for outcome in self.outcomes)
-
-    def to_dict(self) -> dict[str, Any]:
-        exercises = {
-            each.exercise: {"status": each.status, "message": each.message} for each in self.outcomes
-        }
-        about = {"name": self.name, "lesson": self.lesson, "data": self.data}
-        return about | {"right": self.right, "exercises": exercises, "errors": self.errors}
-
-    def blocks(self) -> list[Block]:
-        mistakes = [f"{each.exercise}: {each.message}" for each in self.outcomes if each.status == "wrong"]
-        return [
-            Heading(f"{self.name}: {self.right} of {len(self.outcomes)} exercises right"),
-            Stamp(self.data),
-            Grid(["Exercise", "Result"], [[each.exercise, each.status] for each in self.outcomes]),
-            Sentences("Mistakes", mistakes),
-            Sentences("Errors", self.errors),
-        ]
-
 
 Result = Report | Marks | str
 """A model's report, a notebook's marks, or the reason why a hand-in gave neither."""
 
 
-def student_of(file: Path) -> str:
-    """The subfolder's name, or for a loose file its own."""
-    return file.parts[0] if len(file.parts) > 1 else file.stem
+@dataclass(frozen=True, repr=False)
+class Row(Displayable):
+    """One student's results. As a page, it is their feedback."""
+
+    student: Student
+    results: list[Result]
+    out_of: float | None = None
+    """The whole assignment's points. With no assignment, those of the lessons that were handed in count."""
+    is_contested: bool = False
+    """Whether the student has another row, for another hand-in of the same kind."""
+
+    @property
+    def notebooks(self) -> list[Marks]:
+        return [result for result in self.results if isinstance(result, Marks)]
+
+    @property
+    def reports(self) -> list[Report]:
+        return [result for result in self.results if isinstance(result, Report)]
+
+    @property
+    def failures(self) -> list[str]:
+        return [result for result in self.results if isinstance(result, str)]
+
+    @property
+    def points(self) -> float:
+        return plain(sum(marks.points for marks in self.notebooks))
+
+    @property
+    def most(self) -> float:
+        return plain(self.out_of or sum(marks.out_of for marks in self.notebooks))
+
+    @property
+    def for_a_human(self) -> list[str]:
+        return [_column(marks, mark) for marks in self.notebooks for mark in marks.for_a_human]
+
+    def grade(self) -> Grade:
+        """With no points as long as a human has something to decide."""
+        is_final = self.notebooks and not (self.for_a_human or self.is_contested)
+        return Grade(
+            self.student.name, self.points if is_final else None, platform_id=self.student.platform_id
+        )
+
+    def cells(self) -> dict[str, Any]:
+        cells: dict[str, Any] = {"student": self.student.name, "id": self.student.platform_id}
+        problems = [failure.replace("\n", " ") for failure in self.failures]
+        for report in self.reports:
+            cells["data"] = report.key.spec.data
+            cells |= {metric: significant(score.value) for metric, score in report.metrics.items()}
+        for marks in self.notebooks:
+            cells["data"] = marks.data or cells.get("data", "")
+            cells |= {"points": self.points, "out_of": self.most, "by_hand": " ".join(self.for_a_human)}
+            cells["right"] = cells.get("right", 0) + marks.right
+            for mark in marks.marks:
+                cells[_column(marks, mark)] = "" if mark.points is None else plain(mark.points)
+                if mark.status in ("wrong", "partly right", "not tried"):
+                    why = mark.status if mark.status == "not tried" else mark.message
+                    problems.append(f"{_column(marks, mark)}: {why}")
+            problems += [f"{marks.name}: {text}" for text in [*marks.errors, *marks.notes]]
+        return cells | {"problems": " | ".join(problems)}
+
+    def blocks(self) -> list[Block]:
+        total = f": {self.points} of {self.most} points" if self.notebooks else ""
+        blocks: list[Block] = [Heading(self.student.name + total + (" so far" if self.for_a_human else ""))]
+        for marks in self.notebooks:
+            blocks += (
+                marks.blocks() if len(self.results) > 1 else [Sentences("", [marks.name]), *marks.details()]
+            )
+        for report in self.reports:
+            titles = report.key.spec.titles
+            scores = [[titles[name], f"{significant(score.value)}"] for name, score in report.metrics.items()]
+            blocks += [Stamp(report.key.spec.data), Grid([report.name, "Score"], scores)]
+        return [*blocks, Sentences("Could not be marked", self.failures)]
 
 
-def gradebook(results: dict[Path, Result], spec: Spec) -> list[list[Any]]:
-    """A header and rows. Two hand-ins that would fill the same cells get a row each, named by their path."""
+def _column(marks: Marks, mark: Mark) -> str:
+    return f"{marks.lesson}.{mark.exercise}"
 
-    def slot(file: Path) -> tuple[str, str]:
-        result = results[file]
-        kind = result.lesson if isinstance(result, Marks) else "" if isinstance(result, Report) else str(file)
-        return student_of(file), kind
 
-    slots = Counter(map(slot, results))
-    rows: dict[str, dict[str, Any]] = {}
-    for file, result in results.items():
-        student = student_of(file) if slots[slot(file)] == 1 else file.as_posix()
-        row = rows.setdefault(student, {"student": student, "data": spec.data, "problems": []})
-        if isinstance(result, Report):
-            row |= {metric: significant(score.value) for metric, score in result.metrics.items()}
-        elif isinstance(result, Marks):
-            row["right"] = row.get("right", 0) + result.right
-            for each in result.outcomes:
-                row[column := f"{result.lesson}.{each.exercise}"] = int(each.status == "right")
-                if each.status != "right":
-                    row["problems"].append(
-                        f"{column}: {each.message if each.status == 'wrong' else each.status}"
-                    )
-            row["problems"] += [f"{file.name}: {error}" for error in result.errors]
-        else:
-            row["problems"].append(result.replace("\n", " "))
-    marks = sorted(
-        (each for each in results.values() if isinstance(each, Marks)), key=lambda each: each.lesson
-    )
-    exercises = dict.fromkeys(f"{each.lesson}.{one.exercise}" for each in marks for one in each.outcomes)
-    scores = [metric for metric in spec.titles if any(metric in row for row in rows.values())]
-    header = ["student", "data", *scores, *["right"] * bool(marks), *exercises]
-    body = [[*(row.get(name, "") for name in header), " | ".join(row["problems"])] for row in rows.values()]
-    return [[*header, "problems"], *body]
+def _kind(result: Result) -> str | None:
+    return result.lesson if isinstance(result, Marks) else "" if isinstance(result, Report) else None
+
+
+def _is_untouched(result: Result) -> bool:
+    return isinstance(result, Marks) and all(mark.status == "not tried" for mark in result.marks)
+
+
+def rows_of(results: Sequence[tuple[HandIn, Result]], out_of: float | None = None) -> list[Row]:
+    """Two hand-ins for the same cells get a row each, named by their path, unless one is blank."""
+    by_student: dict[Student, list[tuple[HandIn, Result]]] = defaultdict(list)
+    for hand_in, result in sorted(results, key=lambda pair: _is_untouched(pair[1])):
+        earlier = [_kind(other) for _, other in by_student[hand_in.student]]
+        if not (_is_untouched(result) and _kind(result) in earlier):
+            by_student[hand_in.student].append((hand_in, result))
+    rows = []
+    for student in dict.fromkeys(hand_in.student for hand_in, _ in results):
+        kinds = Counter(_kind(result) for _, result in by_student[student])
+        own, rivals = [], []
+        for hand_in, result in by_student[student]:
+            if _kind(result) is not None and kinds[_kind(result)] > 1:
+                rivals.append(Row(replace(student, name=hand_in.label), [result], out_of, is_contested=True))
+            else:
+                own.append(result)
+        rows += [Row(student, own, out_of, bool(rivals)), *rivals] if own else rivals
+    return rows
+
+
+def gradebook(rows: Sequence[Row]) -> list[list[Any]]:
+    """A header and rows."""
+    cells = [row.cells() for row in rows]
+    notebooks = sorted((marks for row in rows for marks in row.notebooks), key=lambda marks: marks.lesson)
+    exercises = dict.fromkeys(_column(marks, mark) for marks in notebooks for mark in marks.marks)
+    scores = dict.fromkeys(metric for row in rows for report in row.reports for metric in report.metrics)
+
+    def if_used(name: str) -> list[str]:
+        return [name] if any(each.get(name) for each in cells) else []
+
+    totals = ["points", "out_of", "right"] if notebooks or any(row.out_of for row in rows) else []
+    header = [
+        "student",
+        *if_used("id"),
+        "data",
+        *scores,
+        *totals,
+        *if_used("by_hand"),
+        *exercises,
+        "problems",
+    ]
+    return [header, *([each.get(name, "") for name in header] for each in cells)]
+
+
+def write_feedback(rows: Sequence[Row], folder: Path) -> None:
+    """One page for each student, in a new folder."""
+    folder.mkdir()
+    taken: Counter[str] = Counter()
+    for row in rows:
+        name = f"{row.student.name}_{row.student.platform_id}".removesuffix("_")
+        stem = "".join(each if each.isalnum() or each in " -" else "_" for each in name)[:60]
+        taken[stem.casefold()] += 1
+        number = f" ({taken[stem.casefold()]})" if taken[stem.casefold()] > 1 else ""
+        row.to_html(folder / f"{stem}{number}.html")
+
+
+class HandMarks:
+    """The points that a human has typed into the empty cells of an earlier gradebook."""
+
+    def __init__(self, path: Path) -> None:
+        table = read_table(path, ["student", "by_hand", "points"])
+        table.require("student")
+        self._name = table.name
+        rows = [dict(zip(table.header, row, strict=True)) for row in zip(*table.texts(), strict=True)]
+        self._rows = {(row.get("student", "").lstrip("'"), row.get("id", "")): row for row in rows}
+
+    def added_to(self, row: Row) -> Row:
+        typed = self._rows.get((row.student.name.lstrip("'").strip(), row.student.platform_id), {})
+        results = [
+            replace(result, marks=[self._mark(result, mark, typed) for mark in result.marks])
+            if isinstance(result, Marks)
+            else result
+            for result in row.results
+        ]
+        return replace(row, results=results)
+
+    def _mark(self, marks: Marks, mark: Mark, typed: Mapping[str, str]) -> Mark:
+        text = typed.get(_column(marks, mark), "")
+        if mark.points is not None or not text:
+            return mark
+        if not re.fullmatch(r"\d+([.,]\d+)?", text) or float(text.replace(",", ".")) > mark.out_of:
+            raise Refusal(
+                f"{self._name}: {typed['student']} has {text} for {_column(marks, mark)}. "
+                f"Give a number from 0 to {mark.out_of:g}."
+            )
+        return replace(mark, status="marked by hand", points=float(text.replace(",", ".")))

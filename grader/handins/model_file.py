@@ -1,41 +1,85 @@
-"""Trains and asks a student's model file in a child process that is handed only the public files."""
+"""Trains and asks a student's model file in a process that can read only the challenge's public files."""
 
-import os
+import contextlib
 import runpy
-import shutil
 import sys
 import tempfile
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from grader.errors import Refusal, abbreviate, listing
-from grader.handins.process import Limits, hand_back, run_job
+from grader.handins import process
+from grader.handins.collect import HandIn
+from grader.reading.limits import MAX_OWN_BYTES
+from grader.reading.tables import read_table
 from grader.scoring.fitting import fit_and_ask
 from grader.scoring.folder import Challenge
 from grader.scoring.report import Report
 
 
-def run_model_file(path: Path, task: Challenge, limits: Limits, cv: bool = False, **variables: str) -> Report:
+def run_model_file(
+    hand_in: HandIn, task: Challenge, runner: process.Runner, cv: bool, variables: Mapping[str, str]
+) -> Report:
     """Grade what the file's `make_model()` predicts for the test rows, or with `cv` in cross-validation.
 
-    `variables` go into the child's environment.
+    `variables` go into the model's environment.
     """
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch)
-        shutil.copytree(task.public, folder / "public", copy_function=shutil.copyfile)
-        task.spec.for_participants().write(folder / "challenge.toml")
-        result = run_job(__name__, [str(path.resolve()), "cv" if cv else "test"], folder, limits, **variables)
+    name = Path(hand_in.name).name
+    with tempfile.TemporaryDirectory() as temporary:
+        definition = Path(temporary).resolve()
+        task.spec.for_participants().write(definition / "challenge.toml")
+        job = process.Job(
+            f"{__name__}:train_and_ask",
+            {"name": hand_in.name, "definition": str(definition), "public": str(task.public), "cv": cv},
+            _without_answers(hand_in, task),
+            links={"work/public": task.public},
+            readable=[definition],
+            variables=variables,
+            imports=["pandas", "sklearn.ensemble"] if runner.jobs > 1 else ["pandas"],
+        )
+        ending = runner.run(job)
+    result = {key: value for event in ending.events for key, value in event.items()}
     try:
-        if "error" in result:
-            raise Refusal(abbreviate(result["error"], 600))
+        if error := result.get("error") or ending.failure:
+            raise Refusal(abbreviate(error, 600))
         answers = [np.array(each, dtype=object) for each in result.get("predictions") or [None]]
-        return task.grade_folds(answers, path.name) if cv else task.grade(answers[0], path.name)
+        return task.grade_folds(answers, name) if cv else task.grade(answers[0], name)
     except Refusal as refusal:
         cause = str(refusal).replace("The submission", "The result of predict()")
-        raise Refusal(f"{abbreviate(path.name)}: {cause}") from refusal
+        raise Refusal(f"{abbreviate(name)}: {cause}") from refusal
+
+
+def _without_answers(hand_in: HandIn, task: Challenge) -> Mapping[str, Path]:
+    """A loose model may lie beside the table that the challenge was cut from, and does not get that."""
+
+    def has_target(path: Path) -> bool:
+        with contextlib.suppress(Refusal):
+            return bool(read_table(path, [task.spec.target], MAX_OWN_BYTES).require(task.spec.target))
+        return path.stat().st_size > MAX_OWN_BYTES
+
+    if not hand_in.is_loose:
+        return hand_in.files
+    return {
+        name: path
+        for name, path in hand_in.files.items()
+        if name.lower().endswith(".py") or not has_target(path)
+    }
+
+
+def train_and_ask(report: process.Report, name: str, definition: str, public: str, cv: bool) -> None:
+    """The part that runs confined."""
+    file = Path(name).resolve()
+    sys.path.append(str(file.parent))
+    try:
+        task = Challenge(definition)
+        task.public = Path(public)
+        report(predictions=_predict(str(file), task, cv))
+    except BaseException as problem:
+        report(error=_describe(problem, str(file)))
 
 
 def _predict(path: str, task: Challenge, cv: bool) -> list[Any]:
@@ -77,15 +121,3 @@ def _describe(error: BaseException, path: str) -> str:
         )
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
     return f"{type(error).__name__}{f' in line {lines[-1]}' if lines else ''}: {' '.join(str(error).split())}"
-
-
-if __name__ == "__main__":
-    here = Path.cwd()
-    file, scored_on = sys.argv[1:]
-    del sys.argv[1:]
-    sys.path.append(str(Path(file).parent))
-    try:
-        hand_back(here, {"finished": True, "predictions": _predict(file, Challenge(here), scored_on == "cv")})
-    except BaseException as problem:
-        hand_back(here, {"finished": True, "error": _describe(problem, file)})
-    os._exit(0)  # without waiting for threads that the model left running

@@ -1,0 +1,199 @@
+"""Reads a handed-in notebook, has it run against its lesson's key, and makes marks of what comes back."""
+
+import contextlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from grader.errors import Refusal, abbreviate, escape_controls
+from grader.exercises.key import Item, Key
+from grader.exercises.statements import fingerprint, statements
+from grader.handins.collect import HandIn
+from grader.handins.marks import Mark, Marks
+from grader.handins.process import Ending, Job, Runner
+from grader.reading.limits import MAX_BYTES
+
+ATTEMPTS = 6
+"""How often a notebook is run, each time without the step that hung or crashed the time before."""
+
+_STATUSES = ["right", "partly right", "wrong", "not tried"]
+
+
+@dataclass(frozen=True)
+class Cell:
+    id: str
+    is_code: bool
+    source: str
+
+    @cached_property
+    def fingerprints(self) -> set[str]:
+        with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            return set(map(fingerprint, statements(self.source))) if self.is_code else set()
+        return set()
+
+
+@dataclass(frozen=True)
+class Notebook:
+    """Its saved outputs are never looked at."""
+
+    lesson: str
+    """What its metadata says, which some editors drop."""
+    cells: list[Cell]
+
+    @property
+    def code(self) -> str:
+        return "\n".join(cell.source for cell in self.cells if cell.is_code)
+
+    def overlap(self, key: Key) -> int:
+        """How many of the lesson's statements it has."""
+        own = set().union(*(cell.fingerprints for cell in self.cells))
+        calls = [fingerprint(statements(item.code)[0]) for item in key.items if item.kind == "check"]
+        return len(own & {*key.given, *key.blanks, *calls})
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What every notebook is given besides its own files. `Job` explains the last three."""
+
+    data: str = ""
+    prepare: str = ""
+    """`module:function`, called in the notebook's process before its first cell."""
+    files: Mapping[str, Path] = field(default_factory=dict)
+    """The lecturer's files, which replace the student's of the same name."""
+    links: Mapping[str, Path] = field(default_factory=dict)
+    readable: Sequence[Path] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+
+def read_notebook(path: Path, name: str) -> Notebook:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise Refusal(f"{name} is over the limit of {MAX_BYTES // 10**6} MB. Clear its outputs.")
+        stored = json.loads(path.read_bytes())
+        cells = []
+        for cell in stored["cells"]:
+            about = cell.get("metadata", {})
+            cell_id = about.get("nbgrader", {}).get("grade_id") or cell.get("id") or about.get("id", "")
+            cells.append(Cell(str(cell_id), cell["cell_type"] == "code", "".join(cell["source"])))
+        return Notebook(str(stored.get("metadata", {}).get("glitchlab", {}).get("lesson", "")), cells)
+    except (
+        json.JSONDecodeError,
+        UnicodeError,
+        LookupError,
+        TypeError,
+        AttributeError,
+        RecursionError,
+    ) as error:
+        raise Refusal(f"{name} is not a readable notebook. Save it again from JupyterLab.") from error
+
+
+def mark_notebook(hand_in: HandIn, notebook: Notebook, key: Key, setting: Setting, runner: Runner) -> Marks:
+    """Mark every item of the key. A cell that fails, hangs or crashes stops no other."""
+    name = PurePosixPath(hand_in.name)
+    # Jupyter runs a notebook in the folder where it lies.
+    above = "".join(f"{part}/" for part in name.parent.parts)
+    files = dict(hand_in.files) | {above + each: path for each, path in setting.files.items()}
+    arguments = {"key": replace(key, hidden=[]).to_dict(), "cells": _cells_to_run(notebook, key)}
+    arguments |= {"prepare": setting.prepare, "folder": str(name.parent)}
+    imports = [*key.imports, *(path.rpartition(".")[0] for path in key.imports), "matplotlib.pyplot"]
+    job = Job("grader.handins.replay:replay", {}, files, setting.links, setting.readable, setting.variables)
+    job = replace(job, imports=[setting.prepare.partition(":")[0], *imports], stepwise=True)
+
+    stopped: dict[str, str] = {}
+    endings: list[Ending] = []
+    seconds = runner.limits.seconds
+    while len(endings) < ATTEMPTS and seconds > 0:
+        endings.append(runner.run(replace(job, arguments=arguments | {"stopped": list(stopped)}), seconds))
+        seconds -= endings[-1].seconds
+        if fatal := _texts(endings[-1].events, "fatal"):
+            raise Refusal(f"{name.name} cannot be marked on this machine. {fatal[0]}")
+        if not endings[-1].failure:
+            break
+        steps = _texts(endings[-1].events, "step")
+        if not steps:
+            cause = (_texts(endings[-1].events, "error") or [f"It {endings[-1].failure}"])[0]
+            raise Refusal(f"{name.name} could not be started. {cause}")
+        is_new = steps[-1] not in stopped
+        stopped[steps[-1]] = endings[-1].failure
+        if not is_new:
+            break
+    return _marks(name.name, notebook, key, setting.data, endings, stopped)
+
+
+def _cells_to_run(notebook: Notebook, key: Key) -> list[dict[str, Any]]:
+    """Each code cell, with the items that stand in it. Of several cells with one id, the last counts."""
+    by_id = {cell.id: cell for cell in notebook.cells}
+    places: dict[str, Cell | None] = {}
+    for item in key.items:
+        alike = (cell for cell in notebook.cells if item.visible and cell.fingerprints >= set(item.visible))
+        places[item.name] = by_id.get(item.cell) or next(alike, None)
+    cells = []
+    for cell in notebook.cells:
+        here = [item for item in key.items if places[item.name] is cell]
+        source = cell.source if cell.is_code else None
+        if cell.id in key.locked and by_id[cell.id] is cell:
+            source = key.locked[cell.id]
+        elif any(item.kind == "nbgrader" for item in here):
+            source = ""
+        if source is not None:
+            cells.append({"source": source, "items": [item.name for item in here]})
+    return cells
+
+
+def _texts(events: Iterable[dict[str, Any]], name: str) -> list[str]:
+    return [event[name] for event in events if event.get(name) and isinstance(event[name], str)]
+
+
+def _marks(
+    name: str, notebook: Notebook, key: Key, data: str, endings: list[Ending], stopped: dict[str, str]
+) -> Marks:
+    def fit_to_show(text: object) -> str:
+        shown = str(text)
+        for line in key.hidden:
+            if len(line) > 10:
+                shown = shown.replace(line, "[hidden]")
+        return escape_controls(shown if len(shown) <= 600 else f"{shown[:600]}…")
+
+    # An attempt that ran out of time may have come less far than the one before it.
+    events = (
+        [event for ending in endings for event in ending.events]
+        if endings[-1].failure
+        else endings[-1].events
+    )
+    verdicts = {str(event.get("item")): event for event in events if event.get("status") in _STATUSES}
+    marks = []
+    for item in key.items:
+        if item.kind == "by hand":
+            marks.append(_by_hand(item, notebook, key))
+            continue
+        verdict = verdicts.get(item.name, {"status": "not tried", "message": "It was never reached."})
+        share = verdict.get("share")
+        earned = item.points * share if isinstance(share, int | float) and 0 <= share <= 1 else 0
+        marks.append(
+            Mark(item.name, verdict["status"], fit_to_show(verdict.get("message")), earned, item.points)
+        )
+    errors = [f"{step.splitlines()[0]} {why}" for step, why in stopped.items()]
+    errors += list(dict.fromkeys(_texts(events, "error")))[:5]
+    notes = list(dict.fromkeys(_texts(events, "note")))[:10]
+    return Marks(name, key.lesson, data, marks, list(map(fit_to_show, errors)), list(map(fit_to_show, notes)))
+
+
+def _by_hand(item: Item, notebook: Notebook, key: Key) -> Mark:
+    """The answer is the item's cell, and any cells that the student added right under it."""
+    ids = [cell.id for cell in notebook.cells]
+    if item.cell not in ids or not item.code:
+        return Mark(item.name, "needs a human", "See the notebook.", None, item.points)
+    first, *later = notebook.cells[ids.index(item.cell) :]
+    parts = [first.source.strip()]
+    for cell in later:
+        if cell.id in key.cells:
+            break
+        parts.append(cell.source.strip())
+    answer = "\n".join(filter(None, parts))
+    if answer == item.code.strip():
+        return Mark(item.name, "not tried", "Its cell is still blank.", 0, item.points)
+    shown = "\n".join(abbreviate(line, 2000) for line in answer.splitlines()[:60])
+    return Mark(item.name, "needs a human", shown, None, item.points)

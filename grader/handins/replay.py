@@ -1,0 +1,239 @@
+"""Runs a handed-in notebook from the top, and has each answer judged where the student saw it judged.
+
+This is the part that runs confined. A check line in the hand-in says only when to check, and what the
+student calls their answer. The check, and the data that it is given, are the lesson's.
+"""
+
+import ast
+import linecache
+import os
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from grader.errors import abbreviate
+from grader.exercises.checks import Outcome
+from grader.exercises.key import Item, Key
+from grader.exercises.statements import bound, changed, checked_exercise, fingerprint
+from grader.handins.judge import Judge, Verdict, answer_places, call_of, run_test
+from grader.handins.kernel import Kernel
+from grader.handins.process import Report
+
+_CHECK = "_glitchlab_check"
+
+
+class _Stopped(Exception):
+    """Takes the place of a step that hung or crashed in an earlier attempt."""
+
+
+def replay(
+    report: Report,
+    key: dict[str, Any],
+    cells: list[dict[str, Any]],
+    stopped: list[str],
+    prepare: str,
+    folder: str,
+) -> None:
+    """Run the cells in `folder`, without the `stopped` steps. `prepare` names a function to call first.
+
+    That function returns the kinds of error that mean that this machine cannot mark the notebook.
+    """
+    os.chdir(folder)
+    try:
+        fatal = pkgutil.resolve_name(prepare)() if prepare else ()
+        marking = Replay(report, Key.from_dict(key), stopped, fatal)
+    except Exception as error:
+        report(error=f"Loading the checks raised {type(error).__name__}: {error}")
+        raise
+    marking.run(cells)
+
+
+class Replay:
+    def __init__(self, report: Report, key: Key, stopped: list[str], fatal: tuple[type, ...]) -> None:
+        self.report, self.key, self.stopped, self.fatal = report, key, stopped, fatal
+        self.checks = {item.name: item for item in key.items if item.kind == "check"}
+        self.items = [item for item in key.items if item.kind != "by hand"]
+        self.given, self.blanks = set(key.given), set(key.blanks)
+        sys.path.append(str(Path.cwd()))  # last, so that no student's file stands in for what a check imports
+        self.judge = Judge(key)
+        self.kernel = Kernel(lambda text: report(note=text))
+        sys.path.insert(0, str(Path.cwd()))
+        self.kernel.names[_CHECK] = self._check_as_called
+
+        self.verdicts: dict[str, Verdict] = {}
+        self.settled: set[str] = set()
+        """The items that the student saw marked right."""
+        self.data: dict[tuple[str, str], Any] = {}
+        """The lesson's own values, by the statement that made each and its name."""
+        self.answered: set[str] = set()
+        self.still_blank: set[str] = set()
+        self.current: set[str] = set()
+        """The items whose cell came last. An answer in a new cell is taken to be for them."""
+        self.where = ""
+        self.judged_here: set[str] = set()
+        self.changed_here: set[str] = set()
+
+    def run(self, cells: list[dict[str, Any]]) -> None:
+        for number, cell in enumerate(cells, 1):
+            self.where = f"Code cell {number}"
+            self._run_cell(cell["source"], [item for item in self.items if item.name in cell["items"]])
+        self.where = "The last checks"
+        for item in self.items:
+            verdict = self.verdicts.get(item.name)
+            is_open = verdict is None or (verdict.status == "not tried" and item.kind != "nbgrader")
+            if is_open and set(item.answers).isdisjoint(self.key.reused):
+                self._judge(item, seen=False)
+
+    def _run_cell(self, source: str, here: list[Item]) -> None:
+        self.judged_here, self.changed_here = set(), set()
+        self.current = {item.name for item in here} or self.current
+        try:
+            self._step(self.where)
+            statements, filename = self.kernel.parse(source)
+            for position, statement in enumerate(statements):
+                self._run_statement(statement, filename, position, here)
+        except BaseException as error:
+            self._report_error(error)
+        for item in self.items:
+            if item.name in self.judged_here:
+                continue
+            if item in here:
+                self._judge(item, seen=True)
+            elif self._has_new_answer(item):
+                self._judge(item, seen=False)
+        self.kernel.end_cell()
+
+    def _run_statement(self, statement: ast.stmt, filename: str, position: int, here: list[Item]) -> None:
+        mark, names = fingerprint(statement), set(bound(statement))
+        for test in here:
+            if mark in test.visible:  # the lecturer's whole test runs in the place of the student's copy
+                if test.name not in self.judged_here:
+                    self._judge(test, seen=True)
+                return
+        if mark in self.blanks and names and names <= self.answered - set(self.key.reused):
+            return  # a blank never replaces an answer
+        first_line = linecache.getline(filename, statement.lineno)[statement.col_offset :].strip()
+        if mark not in self.given:
+            statement = ast.fix_missing_locations(_RedirectChecks(self.checks).visit(statement))
+        self._step(f"{self.where}, at `{abbreviate(first_line)}`,\n{position}")
+        try:
+            self.kernel.run(statement, filename)
+        except (PermissionError, RuntimeError) as error:
+            if mark in self.given and _is_forbidden(error):
+                raise _Stopped(
+                    f"{self.where} is the lesson's own, and needs what marking forbids."
+                ) from error
+            raise
+        if mark in self.given:
+            self.data |= {
+                (mark, name): self.kernel.names[name] for name in names if name in self.kernel.names
+            }
+        elif mark in self.blanks:
+            self.still_blank |= names
+        else:
+            self.answered |= names
+            self.still_blank -= names
+            self.changed_here |= changed(statement)
+            # An answer that changes after its check, in the same cell, has not been judged yet.
+            self.judged_here -= {item.name for item in self.checks.values() if names & set(item.answers)}
+
+    def _step(self, step: str) -> None:
+        """Say what runs next. The first line of `step` names it for the student."""
+        if step in self.stopped:
+            raise _Stopped
+        self.report(step=step)
+
+    def _report_error(self, error: BaseException) -> None:
+        if isinstance(error, self.fatal):
+            self.report(fatal=str(error))
+            raise SystemExit
+        if isinstance(error, _Stopped):
+            if error.args:
+                self.report(note=error.args[0])
+        elif not isinstance(error, NotImplementedError):  # which is how nbgrader's cells are blank
+            self.report(error=f"{self.where} raised {type(error).__name__}: {abbreviate(error, 200)}")
+
+    def _has_new_answer(self, item: Item) -> bool:
+        names = self.changed_here.intersection(item.answers)
+        if item.name not in self.current:
+            names -= set(self.key.reused)
+        if item.kind == "check":
+            return bool(names) and item.name not in self.settled
+        verdict = self.verdicts.get(item.name)
+        return bool(names) and verdict is not None and verdict.status == "not tried"
+
+    def _check_as_called(self, name: str, *answers: Any) -> Any:
+        self.current = {name}
+        return self._judge(self.checks[name], seen=True, answers=list(answers))
+
+    def _judge(self, item: Item, seen: bool, answers: list[Any] | None = None) -> Any:
+        """Record a verdict, unless it is that of a blank. Returns what the student would be shown."""
+        self.judged_here.add(item.name)
+        shown, step = None, f"The check of {item.name}"
+        try:
+            self._step(f"{step} (in {self.where.lower()})")
+            if item.kind == "check":
+                shown, verdict = self.judge.check(item, self._arguments(item, answers))
+            else:
+                verdict = run_test(item, self.kernel.run_test)
+        except _Stopped:
+            verdict = Verdict("wrong", "Trying your answer did not finish, and was stopped.")
+        except Exception as error:
+            verdict = Verdict("not tried", f"It could not be checked ({type(error).__name__}: {error}).")
+        except BaseException as error:
+            verdict = Verdict("wrong", f"Trying your answer raised {type(error).__name__}.")
+        self.report(step=self.where)
+        if item.kind == "asserts" and not verdict.share and self.still_blank.intersection(item.answers):
+            verdict = Verdict("not tried", "Its cell is still blank.")
+
+        is_blank = verdict.status == "not tried" and item.name in self.verdicts
+        if not is_blank and (seen or item.name not in self.settled):
+            self.verdicts[item.name] = verdict
+            self.settled.discard(item.name)
+            if verdict.status == "right" and seen:
+                self.settled.add(item.name)
+            self.report(item=item.name, status=verdict.status, message=verdict.message, share=verdict.share)
+        return shown or Outcome(item.name, "wrong", verdict.message)
+
+    def _arguments(self, item: Item, answers: list[Any] | None) -> list[Any]:
+        """The lesson's arguments, but for the answers that the student's own call gives."""
+        names = dict(self.kernel.names)
+        for name, statement in item.data.items():
+            if (statement, name) not in self.data:
+                if name in names:
+                    self.report(
+                        note=f"{item.name} was checked on the notebook's `{name}`, whose line was edited."
+                    )
+            elif names.get(name) is not self.data[statement, name]:
+                names[name] = self.data[statement, name]
+                self.report(note=f"{item.name} was checked on the lesson's `{name}`, not on a later one.")
+        exec(compile(item.setup, "<test>", "exec"), names)
+        places = answer_places(item)
+        as_called = dict(zip([place for place in places if places[place]], answers or [], strict=False))
+        return [
+            as_called[place] if place in as_called else eval(ast.unparse(argument), names)
+            for place, argument in enumerate(call_of(item).args)
+        ]
+
+
+def _is_forbidden(error: BaseException | None) -> bool:
+    return error is not None and (isinstance(error, PermissionError) or _is_forbidden(error.__cause__))
+
+
+class _RedirectChecks(ast.NodeTransformer):
+    """Turns `exercises.gini.check(answer, data)` into a call of the marker's, with the answer alone."""
+
+    def __init__(self, checks: dict[str, Item]) -> None:
+        self.checks = checks
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        _, name = checked_exercise(node) or ("", "")
+        if name not in self.checks:
+            return node
+        places = answer_places(self.checks[name])
+        answers = [argument for place, argument in enumerate(node.args) if places.get(place)]
+        return ast.copy_location(
+            ast.Call(ast.Name(_CHECK, ast.Load()), [ast.Constant(name), *answers], []), node
+        )
