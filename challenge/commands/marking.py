@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from challenge.course import rerun
-from grader.errors import Refusal
+from grader.errors import Refusal, abbreviate
 from grader.handins.collect import HandIn
 from grader.handins.process import Limits, Runner
 
@@ -53,6 +53,8 @@ def mark_all(
             return mark(hand_in)
         except (Refusal, OSError) as error:
             return str(error)
+        except Exception as error:  # whatever one hand-in brings about, the others are marked
+            return f"Marking it raised {type(error).__name__}: {abbreviate(error, 200)}"
 
     pool = ThreadPoolExecutor(runner.jobs)
     try:

@@ -1,6 +1,7 @@
 """What marking needs to know of the kit: its lessons' keys, its files, and where its data is."""
 
 import contextlib
+import hashlib
 import json
 import os
 import re
@@ -28,13 +29,27 @@ NO_DATA = {"GLITCHLAB_DATA": "", "GLITCHLAB_CACHE": "{scratch}/cache", "GLITCHLA
 _IMPORT = re.compile(r"challenge\.\w+\.exercises import (\w+)")
 
 
+def _key_of(source: Path) -> Key:
+    """Kept in the cache, since importing the libraries that read a source takes as long as three hand-ins."""
+    makers = sorted(Path(grader.__file__).with_name("exercises").glob("*.py"))
+    version = hashlib.sha256(b"".join(file.read_bytes() for file in [source, *makers])).hexdigest()
+    kept = paths.cache() / "keys" / f"{source.stem}.{version[:16]}.json"
+    with contextlib.suppress(OSError, ValueError):
+        return Key.from_dict(json.loads(kept.read_bytes()))
+    from grader.exercises.key_making import make_key
+
+    key = make_key(source)
+    with contextlib.suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(json.dumps(key.to_dict()), encoding="utf-8")
+    return key
+
+
 @cache
 def editions(lesson: str) -> list[Key]:
     """The keys of a lesson, by its name without the number. Today's comes first."""
-    from grader.exercises.key_making import make_key
-
     earlier = [Key.from_dict(json.loads(line)) for line in EARLIER_KEYS.read_bytes().splitlines()]
-    keys = [make_key(sources()[lesson])] if lesson in sources() else []
+    keys = [_key_of(sources()[lesson])] if lesson in sources() else []
     return keys + [key for key in earlier if key.lesson.partition("_")[2] == lesson]
 
 

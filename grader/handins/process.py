@@ -17,6 +17,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, Self
 
+import psutil
+
 from grader.errors import Refusal, escape_controls
 from grader.handins import confinement
 from grader.handins.worker import EVENTS, JOB, SCRATCH
@@ -99,6 +101,10 @@ class Runner:
         """Stop whatever still runs."""
         self._closed = True
         for supervisor in self._supervisors:
+            if sys.platform == "win32":  # where a process is ended with no chance to end its own
+                with contextlib.suppress(psutil.Error):
+                    for process in psutil.Process(supervisor.pid).children(recursive=True):
+                        process.kill()
             supervisor.terminate()
         for supervisor in self._supervisors:
             supervisor.wait()
@@ -135,8 +141,8 @@ class Runner:
             limits = {"seconds": seconds or self.limits.seconds, "gigabytes": self.limits.gigabytes}
             answer = self._ask(request | limits | {"stepwise": job.stepwise})
             events = list(_read_events(folder / EVENTS))
-        if answer["cause"] == "exit" and {"started": True} not in events:
-            raise Refusal("Its process could not be set up. Check the installation with `glitchlab doctor`.")
+        if events and "unready" in events[0]:
+            raise Refusal(f"It was not run, since its process could not be set up ({events[0]['unready']}).")
         failure = None if {"finished": True} in events else self._explain(answer)
         return Ending(events, answer["seconds"], failure)
 

@@ -13,6 +13,7 @@ import os
 import signal
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,11 @@ FORKS = sys.platform == "linux"
 
 _SURVIVE_A_FORK = {"challenge", "grader", "IPython", "h5py", "iminuit", "ipywidgets", "joblib", "keras"}
 _SURVIVE_A_FORK |= {"matplotlib", "numpy", "pandas", "scipy", "seaborn", "sklearn", "tensorflow", "xgboost"}
+_IMPORTED_ON_FIRST_USE = {
+    "IPython": ["IPython.core.completer", "IPython.core.completerlib", "IPython.core.magics"],
+    "matplotlib.pyplot": ["matplotlib.backends.backend_agg", "pandas.plotting._matplotlib"],
+    "sklearn": ["narwhals._pandas_like.namespace", "narwhals._interchange.dataframe"],
+}
 _MARK = "GLITCHLAB_JOB"
 
 
@@ -55,10 +61,18 @@ def _import(names: list[str]) -> None:
     why_unavailable()
     for name in names:
         if name.partition(".")[0] in _SURVIVE_A_FORK:
-            with contextlib.suppress(Exception):  # the hand-in meets the same error, and reports it
-                importlib.import_module(name)
+            _try_import(name)
+    for library in _IMPORTED_ON_FIRST_USE.keys() & sys.modules.keys():
+        for name in _IMPORTED_ON_FIRST_USE[library]:
+            _try_import(name)
     gc.freeze()  # so that no worker's collector touches, and thereby copies, the shared pages
     gc.enable()
+
+
+@cache
+def _try_import(name: str) -> None:
+    with contextlib.suppress(Exception):  # a hand-in that needs it meets the same error, and reports it
+        importlib.import_module(name)
 
 
 def _start(folder: Path, answers: int) -> psutil.Process:

@@ -39,9 +39,13 @@ def _work(folder: Path) -> None:
     sys.argv = [""]
     if numpy_random := sys.modules.get("numpy.random"):
         numpy_random.seed()  # or each fork would draw the same numbers
-    function = pkgutil.resolve_name(job["function"])
-    if job["readable"] is not None:
-        confine(job["readable"], folder / SCRATCH)
+    try:
+        function = pkgutil.resolve_name(job["function"])
+        if job["readable"] is not None:
+            confine(job["readable"], folder / SCRATCH)
+    except Exception as error:
+        report(unready=f"{type(error).__name__}: {error}")
+        return
     report(started=True)
     function(report, **job["arguments"])
     report(finished=True)
