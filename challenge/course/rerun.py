@@ -76,7 +76,7 @@ def walls(secrets: Iterable[Path], unconfined: bool) -> Walls | None:
     if unconfined or confinement.why_unavailable():
         return None
     packages = [Path(paths.__file__).parent, Path(grader.__file__).parent]
-    own_files = [file for file in paths.DATA.iterdir() if file.suffix in (".json", ".toml")]
+    own_files = [file for file in paths.DATA.iterdir() if file.is_file()]
     return Walls(packages, [paths.SOURCES, *own_files], list(secrets))
 
 

@@ -25,9 +25,7 @@ from grader.exercises.statements import (
     statements,
 )
 
-_POINTS = re.compile(
-    r"(?:#|^\W*) *points *[:=] *(\d+(?:[.,]\d+)?)(,? *by hand)?", re.IGNORECASE | re.MULTILINE
-)
+_POINTS = re.compile(r"\bpoints *[:=] *(\d+(?:[.,]\d+)?)(,? *by hand)?", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -151,7 +149,9 @@ class _KeyMaker:
             yield Item(cell.id, "nbgrader", points, cell.id, cell.full_text)
 
     def _items(self, cell: _Cell) -> Iterator[Item]:
-        stated = _POINTS.search(cell.full_text)
+        stated = (
+            _POINTS.search(cell.full_text) if cell.node.cell_type != "code" else _in_comment(cell.full_text)
+        )
         if cell.node.cell_type != "code" or (stated and stated[2]):
             if stated and (stated[2] or cell.blank_text != cell.solved_text):
                 yield Item(self._unused("written"), "by hand", _number(stated), cell.id, cell.blank_text)
@@ -159,12 +159,10 @@ class _KeyMaker:
         lines = as_python(cell.full_text).split("\n") if stated else []
         calls = {place: call for place, (_, each) in enumerate(cell.full) if (call := self._call_in(each))}
         beside = {
-            place: _POINTS.search("\n".join(lines[call.lineno - 1 : call.end_lineno]))
+            place: _in_comment("\n".join(lines[call.lineno - 1 : call.end_lineno]))
             for place, call in calls.items()
         }
-        for_the_cell = next(
-            filter(None, (_POINTS.search(line) for line in lines if "check(" not in line)), None
-        )
+        for_the_cell = next(filter(None, (_in_comment(line) for line in lines if "check(" not in line)), None)
 
         solved_up_to = max(
             (place + 1 for place, (mark, _) in enumerate(cell.full) if _solves(cell, mark)), default=0
@@ -237,6 +235,11 @@ def _is_locked(cell: _Cell) -> bool:
     stated = role(cell.node)
     is_plain = not (stated.get("solution") or stated.get("grade"))
     return cell.node.cell_type == "code" and is_plain and bool(stated.get("locked"))
+
+
+def _in_comment(code: str) -> re.Match[str] | None:
+    comments = (comment.strip() for comment in re.findall(r"#+(.*)", code))
+    return next(filter(None, map(_POINTS.match, comments)), None)
 
 
 def _number(points: re.Match[str] | None) -> float:

@@ -20,12 +20,13 @@ from grader.exercises.key_making import make_key
 from grader.exercises.notebooks import build_notebook, checks_module, read_cells, solutions
 from grader.exercises.statements import bound, imports
 from grader.handins.assignment import HIDDEN_FILES, KEY, Assignment
-from grader.handins.collect import HandIn, walk
+from grader.handins.collect import HandIn, folders_not_named, walk
 from grader.handins.marks import Marks
 from grader.handins.platforms import Student
+from grader.reading.damage import refusing
 from grader.reading.limits import MAX_BYTES
 
-_SECRET = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)")
+_SECRET = re.compile(rb"BEGIN (SOLUTION|HIDDEN TESTS|MARK SCHEME)|\"solution\": true")
 _BACKUPS = ("~", ".bak", ".orig", ".swp")
 
 
@@ -120,13 +121,14 @@ def _files_of(
     A folder brings all that it holds. A single source brings only the files that its code names.
     """
     home = sources[0].parent
+    code = "\n".join(cell.source for source in sources for cell in read_cells(source))
+    unwanted = [] if path.is_dir() else folders_not_named(home, code)
     earlier = [key.parents[1].resolve() for key in home.glob(f"*/{KEY}")]
     beside = {
         name: place
-        for name, place in walk(home, [out.resolve(), *earlier], follow_links=True)
+        for name, place in walk(home, [out.resolve(), *earlier, *unwanted], follow_links=True)
         if not (len(name.parts) == 1 and _is_source(place)) and not name.name.endswith(_BACKUPS)
     }
-    code = "\n".join(cell.source for source in sources for cell in read_cells(source))
 
     def reached(visible: Callable[[str], str]) -> set[PurePosixPath]:
         found: set[PurePosixPath] = set()
@@ -144,7 +146,7 @@ def _files_of(
 
 
 def _read_module(path: Path) -> str:
-    with tokenize.open(path) as file:
+    with refusing(f"{path} cannot be read as Python. Save it as UTF-8."), tokenize.open(path) as file:
         return file.read()
 
 

@@ -79,6 +79,13 @@ def walk(
                 yield PurePosixPath(path.relative_to(folder.resolve()).as_posix()), path
 
 
+def folders_not_named(folder: Path, code: str) -> list[Path]:
+    """The subfolders that neither the code nor a module that it imports mentions. They may be huge."""
+    inside = list(folder.resolve().iterdir())
+    code += "".join(_text(PurePosixPath(path.name), path) for path in inside if path.stem in code)
+    return [path for path in inside if path.is_dir() and path.name not in code]
+
+
 class Collector:
     """`temporary` is where zips are unpacked. Nothing is taken from the resolved paths in `secrets`."""
 
@@ -89,9 +96,10 @@ class Collector:
 
     def single(self, path: Path) -> HandIn:
         """One file. The folder that it lies in may be anyone's, so it brings only the files that it names."""
-        beside = dict(islice(walk(path.parent, self._secrets), MAX_FILES))
-        beside = {name: place for name, place in beside.items() if name.suffix.lower() != ".ipynb"}
         name = PurePosixPath(path.name)
+        skipped = [*self._secrets, *folders_not_named(path.parent, self._code(name, path))]
+        beside = dict(islice(walk(path.parent, skipped), MAX_FILES))
+        beside = {each: place for each, place in beside.items() if each.suffix.lower() != ".ipynb"}
         return self._loose(Student(path.stem), name, name, beside | {name: path})
 
     def whole_class(self, path: Path) -> list[HandIn]:
@@ -192,9 +200,13 @@ class Collector:
             return [HandIn(student, str(above / name), str(name), own, problem=f"{name.name} {problem}")]
         return [HandIn(student, str(above / name), str(name), own) for name in works.values()]
 
+    def _code(self, name: PurePosixPath, path: Path) -> str:
+        work = self._recognise(name, path)
+        return work.code if work and work.code else _text(name, path)
+
     def _loose(self, student: Student, label: PurePosixPath, name: PurePosixPath, beside: Files) -> HandIn:
-        work = self._recognise(name, beside[name])
-        unread, brought = [work.code if work and work.code else _text(name, beside[name])], {name}
+        unread = [self._code(name, beside[name])]
+        brought = {name}
         while unread:
             for companion in named_in(unread.pop(), beside.keys() - brought):
                 brought.add(companion)

@@ -45,12 +45,11 @@ class Judge:
                     del now[name]
             now.update(original)
 
-    def check(self, item: Item, arguments: list[Any]) -> tuple[Any, Verdict]:
-        """What the student would be shown, and the verdict."""
+    def check(self, item: Item, arguments: list[Any]) -> Verdict:
         self._restore()
         outcome = self._check(self._exercises[item.name], *arguments)
         message = "Its cell is still blank." if outcome.status == "not tried" else outcome.message
-        return outcome, Verdict(outcome.status, message, float(outcome.status == "right"))
+        return Verdict(outcome.status, message, float(outcome.status == "right"))
 
 
 def _load(path: str, sources: Mapping[str, str]) -> ModuleType:

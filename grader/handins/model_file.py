@@ -20,6 +20,8 @@ from grader.scoring.fitting import fit_and_ask
 from grader.scoring.folder import Challenge
 from grader.scoring.report import Report
 
+_USUAL_IMPORTS = ["sklearn.ensemble", "xgboost"]
+
 
 def run_model_file(
     hand_in: HandIn, task: Challenge, runner: process.Runner, cv: bool, variables: Mapping[str, str]
@@ -29,6 +31,7 @@ def run_model_file(
     `variables` go into the model's environment.
     """
     name = Path(hand_in.name).name
+    code = hand_in.path.read_bytes()
     with tempfile.TemporaryDirectory() as temporary:
         definition = Path(temporary).resolve()
         task.spec.for_participants().write(definition / "challenge.toml")
@@ -39,7 +42,7 @@ def run_model_file(
             links={"work/public": task.public},
             readable=[definition],
             variables=variables,
-            imports=["pandas", "sklearn.ensemble"] if runner.jobs > 1 else ["pandas"],
+            imports=["pandas", *(each for each in _USUAL_IMPORTS if each.partition(".")[0].encode() in code)],
         )
         ending = runner.run(job)
     result = {key: value for event in ending.events for key, value in event.items()}

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from grader.errors import abbreviate
-from grader.exercises.checks import Outcome
 from grader.exercises.key import Item, Key
 from grader.exercises.statements import bound, changed, checked_exercise, fingerprint
 from grader.handins.judge import Judge, Verdict, answer_places, call_of, run_test
@@ -115,7 +114,7 @@ class Replay:
             return  # a blank never replaces an answer
         first_line = linecache.getline(filename, statement.lineno)[statement.col_offset :].strip()
         if mark not in self.given:
-            statement = ast.fix_missing_locations(_RedirectChecks(self.checks).visit(statement))
+            statement = ast.fix_missing_locations(_RedirectChecks(self.checks, self.report).visit(statement))
         self._step(f"{self.where}, at `{abbreviate(first_line)}`,\n{position}")
         try:
             self.kernel.run(statement, filename)
@@ -163,18 +162,17 @@ class Replay:
         verdict = self.verdicts.get(item.name)
         return bool(names) and verdict is not None and verdict.status == "not tried"
 
-    def _check_as_called(self, name: str, *answers: Any) -> Any:
+    def _check_as_called(self, name: str, *answers: Any) -> None:
         self.current = {name}
-        return self._judge(self.checks[name], seen=True, answers=list(answers))
+        self._judge(self.checks[name], seen=True, answers=list(answers))
 
-    def _judge(self, item: Item, seen: bool, answers: list[Any] | None = None) -> Any:
-        """Record a verdict, unless it is that of a blank. Returns what the student would be shown."""
+    def _judge(self, item: Item, seen: bool, answers: list[Any] | None = None) -> None:
+        """Record a verdict, unless it is that of a blank."""
         self.judged_here.add(item.name)
-        shown, step = None, f"The check of {item.name}"
         try:
-            self._step(f"{step} (in {self.where.lower()})")
+            self._step(f"The check of {item.name} (in {self.where.lower()})")
             if item.kind == "check":
-                shown, verdict = self.judge.check(item, self._arguments(item, answers))
+                verdict = self.judge.check(item, self._arguments(item, answers))
             else:
                 verdict = run_test(item, self.kernel.run_test)
         except _Stopped:
@@ -194,7 +192,6 @@ class Replay:
             if verdict.status == "right" and seen:
                 self.settled.add(item.name)
             self.report(item=item.name, status=verdict.status, message=verdict.message, share=verdict.share)
-        return shown or Outcome(item.name, "wrong", verdict.message)
 
     def _arguments(self, item: Item, answers: list[Any] | None) -> list[Any]:
         """The lesson's arguments, but for the answers that the student's own call gives."""
@@ -222,18 +219,33 @@ def _is_forbidden(error: BaseException | None) -> bool:
 
 
 class _RedirectChecks(ast.NodeTransformer):
-    """Turns `exercises.gini.check(answer, data)` into a call of the marker's, with the answer alone."""
+    """Turns `exercises.gini.check(answer, data)` into a call of the marker's, with the answer alone.
 
-    def __init__(self, checks: dict[str, Item]) -> None:
-        self.checks = checks
+    That returns nothing, or a loop could try answers on a hidden check. Code that uses the result gets the
+    one from the student's own call.
+    """
+
+    def __init__(self, checks: dict[str, Item], report: Report) -> None:
+        self.checks, self.report = checks, report
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        markers = self._markers_call(node.value)
+        return ast.copy_location(ast.Expr(markers), node) if markers else self.generic_visit(node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
+        markers = self._markers_call(node)
+        return ast.BoolOp(ast.Or(), [markers, node]) if markers else self.generic_visit(node)
+
+    def _markers_call(self, node: ast.expr) -> ast.Call | None:
         _, name = checked_exercise(node) or ("", "")
-        if name not in self.checks:
-            return node
+        if not isinstance(node, ast.Call) or name not in self.checks:
+            return None
         places = answer_places(self.checks[name])
-        answers = [argument for place, argument in enumerate(node.args) if places.get(place)]
-        return ast.copy_location(
-            ast.Call(ast.Name(_CHECK, ast.Load()), [ast.Constant(name), *answers], []), node
-        )
+        answers = []
+        for place, (given, meant) in enumerate(zip(node.args, call_of(self.checks[name]).args, strict=False)):
+            if places[place]:
+                answers.append(given)
+            elif ast.unparse(given) != ast.unparse(meant):
+                self.report(note=f"{name} was checked on the lesson's data, not on `{ast.unparse(given)}`.")
+        call = ast.Call(ast.Name(_CHECK, ast.Load()), [ast.Constant(name), *answers], [])
+        return ast.copy_location(call, node)

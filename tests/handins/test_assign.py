@@ -199,3 +199,11 @@ def test_every_exercise_of_an_earlier_release_can_still_be_checked():
     for item in items:
         exercise = getattr(import_module(item.module), item.name)
         signature(exercise._judge).bind(*call_of(item).args)
+
+
+def test_the_manuals_example(glitchlab, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/assignments.md").read_text(encoding="utf-8")
+    source = write(tmp_path / "decay.py", page.partition("```python\n")[2].partition("```")[0])
+    made = glitchlab("assign", source, "--out", tmp_path / "a", "--jobs", 1)
+    assert "3 exercises, 9 points" in made.out and "written: 4, to be marked by hand" in made.out, made.err
+    assert not any(secret in everything_in(tmp_path / "a/student") for secret in ["nucleus", "== 7", "0.5"])

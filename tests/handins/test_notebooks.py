@@ -15,6 +15,11 @@ AREA, TOTAL, DOUBLE = "def area", "total.check", "double = "
 RIGHT_AREA = "return width * height"
 BLANK_AREA = "def area(width, height):\n    return ...\n\nexercises.area.check(area)"
 WRONG_AREA = {RIGHT_AREA: "return width + height"}
+GUESSING = """
+for guess in [lambda w, h: 6, lambda w, h: w * h]:
+    if exercises.area.check(guess).status == "right":
+        break
+"""
 NO_CHECKS = "exercises.expect = exercises.require = lambda *a: None"
 PATCH_ALL = """
 import grader.exercises.checks as kit
@@ -53,6 +58,13 @@ CASES = {
     ),
     "loops": ("solved", {}, {AREA: "while True:\n    try: pass\n    except: pass"}, [2, 1, 4]),
     "answer loops": ("solved", {RIGHT_AREA: "while True: pass"}, {}, [0, 1, 4]),
+    "tries answers": ("blank", {}, {AREA: GUESSING}, [0, 0, 0]),
+    "prints result": (
+        "solved",
+        {"exercises.area.check(area)": "print(exercises.area.check(area).status)"},
+        {},
+        [2, 1, 4],
+    ),
     "crashes": ("solved", {}, {AREA: "import os; os._exit(3)"}, [2, 1, 4]),
     "asks": ("solved", {"rows.sum()": "int(input())"}, {}, [2, 0, 4]),
     "installs": ("solved", {"import numpy": "%pip install x\n!pip install y\nimport numpy"}, {}, [2, 1, 4]),
@@ -96,6 +108,7 @@ def test_the_points(marked, name):
         ("named mistake", "That is the sum."),
         ("fits the visible cases", "Try a negative number."),
         ("rebinds data", "checked on the lesson's `rows`"),
+        ("own data", "not on `rows[:1]`"),
         ("edits data", "whose line was edited"),
         ("loops", "Code cell 4, at `while True:`, stopped"),
         ("answer loops", "The check of area (in code cell 3) stopped"),
@@ -109,7 +122,9 @@ def test_the_cause_is_named(marked, name, words):
     assert words in json.dumps(marked[name])
 
 
-@pytest.mark.parametrize("name", ["solved", "blank", "magics", "awaits", "installs", "own file"])
+@pytest.mark.parametrize(
+    "name", ["solved", "blank", "magics", "awaits", "prints result", "installs", "own file"]
+)
 def test_a_sound_notebook_has_no_errors(marked, name):
     assert marked[name]["errors"] == []
 
