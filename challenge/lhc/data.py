@@ -13,10 +13,13 @@ from grader.scoring.folder import Challenge
 
 
 def load_acquisitions(data: Choice = "real") -> list[Acquisition]:
-    """250 turns each, with the driven optics as their model. The stand-in is one ring, kicked three times."""
+    """250 turns each, with the injection optics as their model. The stand-in is one ring, kicked three times.
+
+    The model's own tunes, 0.31 and 0.32, are not this beam's: measure those with `harmonics`.
+    """
 
     def real() -> list[Acquisition]:
-        (model,) = registry.fetch("lhc", containing="twiss_ac")
+        (model,) = registry.fetch("lhc", containing="twiss_injection")
         paths = registry.fetch("lhc", containing=".sdds")
         return [replace(read_acquisition(path, model), data="real") for path in paths]
 

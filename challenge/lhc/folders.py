@@ -20,7 +20,7 @@ TURNS = 250
 TRAIN_RINGS, TEST_RINGS = 8, 16
 
 COLUMNS = {
-    "arc": "1 in an arc, 0 in an interaction region",
+    "arc": "1 in an arc, 0 in an insertion region",
     "tune_offset": "Its tune less the ring's median",
     "amplitude": "Of its strongest line, in mm",
     "phase_beating": "Its phase against its neighbours', measured less model, in turns",

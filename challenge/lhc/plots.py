@@ -34,7 +34,7 @@ def plot_ring(
     values = values.reindex(km.index)
     marked = pd.Series(False, km.index) if flagged is None else flagged.reindex(km.index).eq(True)
     inside, height = ~in_arc(km.index), ax.get_xaxis_transform()
-    ax.fill_between(km, 0, 1, inside, step="mid", transform=height, color="0.92", label="interaction region")
+    ax.fill_between(km, 0, 1, inside, step="mid", transform=height, color="0.92", label="insertion region")
     ax.plot(km[~marked], values[~marked], ".", color=BLUE, markersize=4)
     if marked.any():
         ax.plot(km[marked], values[marked], "x", color=ORANGE, markersize=5, label="flagged")

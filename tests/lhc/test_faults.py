@@ -153,3 +153,11 @@ def test_the_traps_of_the_real_files(plane, tune):
         faulty = lhc.find_faults(each[plane], each.model, plane)["faulty"]
         assert not faulty[["BPM.33L2.B1", "BPMSI.A4R6.B1"]].any() and faulty["BPMSX.7R1.B1"]
         assert 2 <= lhc.dbscan_faults(lhc.features(each[plane], each.model, plane)).sum() <= 9
+
+
+@pytest.mark.real_data("lhc")
+@pytest.mark.parametrize("plane", ["x", "y"])
+def test_the_model_of_the_real_files_has_their_optics(plane):
+    for each in lhc.load_acquisitions():
+        sound = each[plane][~lhc.find_faults(each[plane], each.model, plane)["faulty"]]
+        assert lhc.beta_beating(lhc.harmonics(sound), each.model, plane).std() < 0.25
