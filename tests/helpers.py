@@ -42,15 +42,16 @@ def make_challenge(folder, answers, **keys):
     return write_challenge(folder, make_spec(classes, **keys), test.assign(id="t" + test["id"]), test)
 
 
-def assert_checks(module, cases):
+def assert_checks(module, cases, elsewhere=()):
     """Try each exercise of a lesson with a blank, a right and some plausibly wrong answers.
 
     `cases[name]` is `(right, {words of the message: wrong answer})`. A tuple is several arguments.
+    `elsewhere` names the exercises that have a test of their own.
     """
     exercises = {name: each for name, each in vars(module).items() if isinstance(each, Exercise)}
     # tests/test_lessons.py tries the questions, and an exercise from another lesson is tried with that one.
     own = re.findall(r"^@exercise\(.*?^def (\w+)", inspect.getsource(module), re.MULTILINE | re.DOTALL)
-    assert set(own) <= set(cases) <= set(exercises)
+    assert set(own) - set(elsewhere) <= set(cases) <= set(exercises)
     for name, (right, wrongs) in cases.items():
 
         def check(answer, exercise=exercises[name]):

@@ -2,13 +2,14 @@
 # # Overfitting with thousands of channels
 #
 # The noise near 48 Hz rises and falls. Thousands of sensors, the **auxiliary channels**, were recording all
-# the while. Which of them knows why? A LIGO study of 2019 asked just that. It found a perfect fit that meant
-# nothing, and ended with the problem open. We will fall into the same trap, and then climb out.
+# the while. Can they predict the noise? A LIGO study of 2019 asked just that. It found a perfect fit that
+# meant nothing, and ended with the problem open. We will fall into the same trap, and then climb out.
 #
-# After this lesson you can recognise a fit that is too good, and run a search that can say "nothing found".
+# After this lesson you can recognise a fit that is too good, and train a model that uses only a few of its
+# many inputs.
 #
-# *About 60 minutes. Builds on "From strain to band power", on random forests and on grid search. The study's
-# data are not public, so everything here is simulated.*
+# *About 45 minutes. Builds on "From strain to band power" and on random forests. The study's data are not
+# public, so everything here is simulated.*
 
 # %%
 import matplotlib.pyplot as plt
@@ -46,37 +47,21 @@ exercises.normal_equation.check(normal_equation)
 
 # %% [markdown]
 # If some channels are combinations of others, many $\beta$ fit equally well. The **pseudo-inverse**,
-# `np.linalg.pinv`, then picks the smallest. We try it on 60 hours of slow random signals. The **target**
-# $y$ is made from the first ten of 200. We fit it twice: from the exact signals, and from noisy
-# measurements of them.
+# `np.linalg.pinv`, then picks the smallest.
+#
+# We try it on 60 hours of 601 slow random signals, which have nothing to do with each other. The last one is
+# our **target**, the quantity to predict. We fit it on the first 30 hours, with more and more of the others,
+# and test on the last 30.
 
 # %%
 slow = ligo.slow_noise(3600, 601, "smooth")
-X, beta = slow[:, :200], np.append(random.normal(size=10), np.zeros(190))
-figure, axes = plt.subplots(1, 2, figsize=(10, 3), sharey=True)
-for ax, noise in zip(axes, [0, 0.3], strict=True):
-    ax.plot(beta, "o", color="C1", fillstyle="none", label="true")
-    ax.plot(np.linalg.pinv(X + noise * random.normal(size=X.shape)) @ (X @ beta), ".", label="estimated")
-    ax.set(title=f"noise of {noise} on the inputs", xlabel="signal")
-axes[0].set_ylabel("coefficient")
-axes[0].legend()
-plt.show()
-
-# %% [markdown]
-# Without noise, every dot sits in its circle. With noise, the true coefficients shrink, and innocent signals
-# take up the slack. Worse is to come. The last of our signals has nothing to do with the other 600, but we
-# fit it all the same, on the first 30 hours, with more and more of them.
-
-
-# %%
-def explain(count):
-    return slow[:, :count] @ (np.linalg.pinv(slow[:1800, :count]) @ slow[:1800, -1])
-
-
 counts = [1, 3, 10, 20, 40, 70, 100, 150, 300, 600]
-fits = {count: explain(count) for count in counts}
-errors = pd.DataFrame({n: ((fit - slow[:, -1]) ** 2).reshape(2, -1).mean(axis=1) for n, fit in fits.items()})
-errors = errors.T.set_axis(["training", "test"], axis=1)
+fits, errors = {}, pd.DataFrame(columns=["training", "test"], dtype=float)
+for count in counts:
+    beta = np.linalg.pinv(slow[:1800, :count]) @ slow[:1800, -1]
+    fits[count] = slow[:, :count] @ beta
+    squares = (fits[count] - slow[:, -1]) ** 2
+    errors.loc[count] = [squares[:1800].mean(), squares[1800:].mean()]
 
 
 # %%
@@ -96,8 +81,11 @@ show()
 plt.show()
 
 # %% [markdown]
-# Left of the black line, the signal is "explained" perfectly. Right of it, the fit is worthless. A slow
-# signal has far fewer independent values than samples, and once we have more channels than that, they can
+# In the left panel, the fit follows the signal perfectly up to the vertical line, where the training hours
+# end. After it, the fit is worthless. In the right panel, more channels always lower the training error, and
+# never bring the test error down with it. This is **overfitting**.
+#
+# A slow signal has far fewer independent values than samples. Once we have more channels than that, they can
 # draw *any* slow curve. Add channels with the slider, and watch the two errors part ways.
 
 # %%
@@ -110,20 +98,25 @@ live(channels=SelectionSlider(options=counts, value=1))(show)
 # %% [markdown]
 # ## The study's setting
 #
-# Now for 2,331 channels, each with a mean and an SD for 2,000 minutes. A name such as `H1:ASC-...` gives the
-# detector and the subsystem. We drop the flat columns, and remove glitches from the others. In this first
-# run, **no channel is coupled** to the band power.
+# Now for 2,331 sensors, each with a mean and a standard deviation (SD) for 2,000 minutes. We drop the columns
+# that never change, and remove glitches from the others. In this first run, **no channel has any effect** on
+# the band power.
+
 
 # %%
+def tidy(table):
+    varying = table.loc[:, table.nunique() > 1]
+    return ligo.remove_glitches(varying, window=16 * 60, threshold=5, dips=True)
+
+
 null = ligo.simulate_channels(seed=0, linear=0, quadratic=0)
-varying = null.channels.loc[:, null.channels.nunique() > 1]
-channels = ligo.remove_glitches(varying, window=16 * 60, threshold=5, dips=True)
-names = ligo.parse_names(channels.columns)
-names.value_counts(["subsystem", "purpose"]).to_frame("columns")
+channels = tidy(null.channels)
+channels.iloc[:3, :3]
 
 # %% [markdown]
-# The columns come in wildly different units, so they must be standardised. We train on the earlier half of
-# the time and test on the later half, which must stay unseen even by the scaler.
+# The columns come in wildly different units. So we **standardise** them: subtract each column's mean, and
+# divide by its SD. We train on the earlier half of the time and test on the later half, which must not be
+# used even for those means and SDs.
 #
 # **Exercise.** `table` is a DataFrame with its rows in order of time. Return its earlier half and its later
 # half, both standardised with the earlier half's means and standard deviations.
@@ -173,24 +166,23 @@ least_squares = LinearRegression().fit(X[train], y[train])  # the pseudo-inverse
 plot_fit(y, least_squares.predict(X))
 
 # %% [markdown]
-# The **residual**, measured minus predicted, should look like the same featureless noise in both halves.
-# Here it is exactly zero in training, and larger than the signal afterwards.
+# The **residual**, measured minus predicted, should look like the same featureless noise in both halves. Here
+# it is exactly zero in training, and larger than the signal afterwards.
 #
 # ## Does a forest help?
 #
-# The study next tried a random forest, whose trees each predict a number, and searched a grid of 12 forest
-# sizes and 5 tree sizes. We thin that grid out to save time. `TimeSeriesSplit` always validates on later
-# minutes than it trains on.
+# The study next tried a random forest, whose trees each predict a number. It chose their size by
+# **cross-validation**: fit on part of the training rows, and score on the rest. For a time series we use
+# `TimeSeriesSplit`, which always scores on later minutes than it fits.
 
 # %%
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 
-grid = {"n_estimators": [30, 50, 100], "max_leaf_nodes": [5, 9, 15]}
-trees = RandomForestRegressor(max_features="sqrt", random_state=0)
-search = GridSearchCV(trees, grid, cv=TimeSeriesSplit(2), scoring="neg_mean_squared_error")
-forest = search.fit(X[train], y[train]).best_estimator_
-print(search.best_params_)
+trees = RandomForestRegressor(n_estimators=50, max_features="sqrt", random_state=0)
+grid = {"max_leaf_nodes": [5, 9, 15]}
+forest = GridSearchCV(trees, grid, cv=TimeSeriesSplit(2), scoring="neg_mean_squared_error")
+forest.fit(X[train], y[train])
 plot_fit(y, forest.predict(X))
 
 # %%
@@ -199,136 +191,148 @@ guesses = pd.DataFrame(guesses).assign(constant=0.0)
 pd.DataFrame({"test error": guesses.sub(y[test], axis=0).pow(2).mean(), "spread": guesses.std()}).round(2)
 
 # %% [markdown]
-# The forest has the lower test error, but it cannot have learned anything: there is nothing to learn. A
-# prediction that is unrelated to the truth only adds its own variance to the error, so the forest wins by
-# **predicting less**. The constant predicts nothing at all, and does better still. Always compare with it.
+# The forest has a lower test error than least squares, but it cannot have learned anything: there is nothing
+# to learn. A prediction that is unrelated to the truth only adds its own variance to the error. The forest's
+# predictions have a smaller spread, so they do less harm. The constant has no spread at all, and does better
+# still. Always compare a model with a constant.
 #
 # ## Fewer channels: the LASSO
 #
-# Now a second run, with the same channels, of which five really drive the band power. The **LASSO** adds a
-# price $\alpha \sum_j |\beta_j|$ to the squared error. A channel that does not earn its price gets a
-# coefficient of exactly zero, and cross-validation sets $\alpha$. We also try the study's other idea: let a
-# LASSO shortlist five channels in each subsystem, and fit only those. `lars_path` lowers the price step by
-# step, and lists the first channels to earn it.
-
-# %%
-from sklearn.linear_model import LassoCV, lars_path
-
-hunt = ligo.simulate_channels(seed=0)
-coupled = standardised(hunt.target)
-
-shortlist = []
-for columns in names.groupby("subsystem").indices.values():
-    first_five = lars_path(X[train, columns], coupled[train], method="lasso", max_iter=5)[1]
-    shortlist += list(columns[first_five])
+# We expect only a few channels to matter. The **LASSO** builds that belief into the fit, by charging a price
+# $\alpha$ for the size of each coefficient. Over $n$ rows, it minimises
+#
+# $$\frac{1}{2n} |y - X\beta|^2 + \alpha \sum_j |\beta_j| .$$
+#
+# For one standardised channel, the answer is simple. Take the least-squares coefficient, and move it towards
+# zero by $\alpha$, but never past zero. For many channels, do that to each in turn, fitting what the others
+# leave unexplained, and repeat.
 
 
 # %%
-from sklearn.base import clone
+def small_lasso(X, y, alpha):
+    beta, residual = np.zeros(X.shape[1]), y.copy()
+    for _ in range(30):
+        for j, column in enumerate(X.T):
+            residual += beta[j] * column  # take this channel out of the fit
+            slope = column @ residual / len(y)
+            beta[j] = np.sign(slope) * max(abs(slope) - alpha, 0)
+            residual -= beta[j] * column
+    return beta
 
-lasso = LassoCV(alphas=np.geomspace(0.5, 0.02, 12), cv=TimeSeriesSplit(3), tol=0.01)
-results = {}
-for pool, columns in {"all": np.arange(X.shape[1]), "shortlist": shortlist}.items():
-    for name, model in {"least squares": least_squares, "forest": forest, "LASSO": lasso}.items():
-        model = clone(model).fit(X[train, columns], coupled[train])
-        squared = (model.predict(X[:, columns]) - coupled) ** 2
-        used = np.count_nonzero(model.feature_importances_ if name == "forest" else model.coef_)
-        results[pool, name] = squared[train].mean(), squared[test].mean(), used
-print(f"test error of the constant: {np.mean(coupled[test] ** 2):.2f}")
-pd.DataFrame(results.values(), pd.Index(results), ["training error", "test error", "channels used"]).round(2)
 
 # %% [markdown]
-# On all the channels, least squares and the forest do no better than the constant. The LASSO does: this is
-# real progress. The shortlist helps the forest a little and ruins the other two, because each subsystem
-# supplies its five best matches whether or not it holds a cause. And we wanted to know which five sensors
-# to walk over to, yet every model uses dozens or more.
-#
-# ## The honest ranking
-#
-# The root of the trouble is **autocorrelation**: each minute resembles the one before. Compare how strongly
-# the *uncoupled* band power correlates with the channels, and how strongly its changes do with theirs.
+# To try it we simulate an easier run, with 500 sensors that wander more quickly. This time, five columns
+# really do drive the band power.
 
 # %%
-levels = channels.corrwith(null.target)
-changes = channels.diff().corrwith(null.target.diff())
-_, ax = plt.subplots(figsize=(8, 3))
-ax.hist(levels, bins=np.linspace(-1, 1, 101), label="levels")
-ax.hist(changes, bins=np.linspace(-1, 1, 101), histtype="step", linewidth=2, label="minute-to-minute changes")
-ax.set(xlabel="correlation with an unrelated target", ylabel="channels", yscale="log")
-ax.legend()
-plt.show()
+hunt = ligo.simulate_channels(seed=0, channels=500, noise="red")
+sensors, power = tidy(hunt.channels), standardised(hunt.target)
+earlier, later = sensors.iloc[train], sensors.iloc[test]
+power_earlier, power_later = power[train], power[test]
+
+scaled = StandardScaler().fit_transform(earlier)
+for alpha in [0.8, 0.2, 0.05, 0.01]:
+    used = np.count_nonzero(small_lasso(scaled, power_earlier, alpha))
+    print(f"alpha = {alpha}: {used} of {scaled.shape[1]} coefficients are not zero")
 
 # %% [markdown]
-# For $n$ independent samples, chance correlations have a spread of $1/\sqrt{n}$, here about 0.02. The changes
-# obey that rule. The levels spread many times wider, so among thousands there is always a good match.
+# The lower the price, the more channels get in. All the others have a coefficient of exactly zero. The price
+# is the same for every column, so it is fair only if the columns are standardised.
 #
-# **Exercise.** Return one number: the correlation coefficient between the changes of `a` and of `b`, from
-# each entry to the next. See `np.diff` and `np.corrcoef`.
-
+# `Lasso(alpha)`, in `sklearn.linear_model`, is the fast version of our loop. `LassoCV(alphas=..., cv=...)`
+# also chooses the best of a list of prices by cross-validation. If it warns that it did not converge, leave
+# out the smallest prices, or raise `max_iter`. `make_pipeline(first, second)`, in `sklearn.pipeline`, joins a
+# scaler and a model into one.
+#
+# **Your turn.** Train `my_lasso` to predict `power_earlier` from the table `earlier`, which is not
+# standardised. Choose its price without looking at the later half. There, it should have at most 0.3 of the
+# constant's squared error, and use at most 250 channels.
 
 # %%
-def change_correlation(a, b):
-    # BEGIN SOLUTION
-    return np.corrcoef(np.diff(a), np.diff(b))[0, 1]
-    # END SOLUTION
+# BEGIN SOLUTION
+from sklearn.linear_model import LassoCV
+from sklearn.pipeline import make_pipeline
 
+lasso = LassoCV(alphas=np.geomspace(0.5, 0.02, 12), cv=TimeSeriesSplit(3), max_iter=5000)
+my_lasso = make_pipeline(StandardScaler(), lasso).fit(earlier, power_earlier)
+# END SOLUTION
 
-exercises.change_correlation.check(change_correlation)
+exercises.my_lasso.check(my_lasso, sensors, power)
 
 # %% [markdown]
-# To **whiten** a series is to filter it until each value is unrelated to the ones before. Taking
-# differences is a crude way to do that. `rank_channels` holds out the last quarter of the time, and does
-# better on the rest:
+# A good LASSO predicts the later half well. But count its channels: at the price that predicts best, it keeps
+# many more than the five that matter. It makes a good prediction, and a poor list of suspects. The next
+# lesson makes that list.
 #
-# 1. It fits the filter that best whitens the unexplained part of the target, and applies it to the channels.
-# 2. It divides each channel's correlation by the spread that chance would give. The ratio is called **z**.
-# 3. It selects the best channel, with its near-duplicates, if thousands of tries would hardly reach that z
-#    by luck. Then it starts again on what is still unexplained.
-
-# %%
-ligo.rank_channels(null.target, null.channels)
+# **To discuss.** The study also thought of making a shortlist: take the five best channels of each subsystem
+# of the detector, and fit only those. Suppose that you pick the shortlist on all the training rows, and then
+# cross-validate a LASSO on it. Can you trust that score?
+#
+# <details><summary>A model answer</summary>
+#
+# No. The shortlist was picked for matching the target on the very rows that each fold then holds out. Even
+# useless channels will seem to predict those rows, so the score is too good and the chosen price too low.
+# This is **leakage**: held-out answers have reached the model. Picking channels is part of the training, and
+# must be done again inside each fold. A pipeline whose first step does the picking, given to `GridSearchCV`,
+# does that.
+#
+# </details>
 
 # %% [markdown]
-# With nothing coupled, it finds nothing. Now the run with five couplings, and the truth to compare with.
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** With 4,000 channels and 1,000 minutes, least squares has a training error of zero. What does
+# that show?
+#
+# - **a.** That the cause of the noise is among the channels.
+# - **b.** Nothing, since so many channels can fit any target.
+# - **c.** That the channels were measured with very little noise.
 
 # %%
-ranking = ligo.rank_channels(hunt.target, hunt.channels)
-ranking.plot()
-plt.show()
-ranking
+# BEGIN SOLUTION
+perfect_fit = "b"
+# END SOLUTION
 
-# %%
-truth = ranking.table.loc[list(hunt.couplings)].assign(planted=hunt.couplings)
-truth[["planted", "z", "selected"]].round(1)
+exercises.perfect_fit.check(perfect_fit)
 
 # %% [markdown]
-# The four linear couplings are found, no innocent channel is accused, and the prediction holds in the shaded
-# hours that the search never saw. It misses the quadratic one. If a mirror adds noise whichever way it
-# strays from its best angle, then angle and noise are uncorrelated, and we must offer the right feature.
+# **Question 2.** You hold out a random half of the minutes, in place of the later half. What happens to the
+# test error of a useless model?
 #
-# **Exercise.** Return the DataFrame with one more column for each channel, under a new name: the channel's
-# squared distance from its mean.
-
+# - **a.** It rises, because shuffling destroys the trends.
+# - **b.** It stays the same, because the model never saw those rows.
+# - **c.** It falls, because each test minute resembles a training one.
 
 # %%
-def with_squares(table):
-    # BEGIN SOLUTION
-    return table.join(((table - table.mean()) ** 2).add_suffix(" squared"))
-    # END SOLUTION
+# BEGIN SOLUTION
+shuffled_minutes = "c"
+# END SOLUTION
 
-
-exercises.with_squares.check(with_squares)
+exercises.shuffled_minutes.check(shuffled_minutes)
 
 # %% [markdown]
-# **To discuss.** A selected channel moves with the noise. It may be the cause, an effect, or a witness of a
-# common cause. What would you do in the control room to tell which?
+# **Question 3.** The LASSO gives a channel a coefficient that is not zero. What may you conclude?
 #
+# - **a.** That the channel helped to fit the training rows.
+# - **b.** That the channel is one of the causes of the noise.
+# - **c.** That the channel will help to predict later rows.
+
+# %%
+# BEGIN SOLUTION
+kept_channel = "a"
+# END SOLUTION
+
+exercises.kept_channel.check(kept_channel)
+
+# %% [markdown]
 # ## Recap
 #
 # - With more channels than independent values, least squares fits anything. Test on later time.
-# - A lower error may only mean a more timid prediction. Compare with a constant.
-# - The LASSO predicts well, but most of the channels that it keeps are innocent.
-# - Remove the autocorrelation, allow for the number of tries, and accept "nothing found" as an answer.
+# - A lower error may only mean a prediction with less spread. Compare with a constant.
+# - The LASSO sets most coefficients to zero. Standardise first, and choose its price by cross-validation.
+# - Most of the channels that it keeps can still be innocent.
 #
 # **Further reading.** D'Onofrio and Vajente, LIGO-T1900398 (2019), is the study. Walker et al., *Classical
 # and Quantum Gravity* 35 (2018), apply the LASSO to LIGO's real channels.

@@ -2,40 +2,52 @@
 # # Finding faulty beam position monitors
 #
 # Around the Large Hadron Collider, some 500 **beam position monitors** (BPMs) per beam report where the
-# protons are, horizontally and vertically, on every turn. Physicists correct the magnets from those
-# readings. But up to one signal in ten is wrong, and nobody has a list. How do you find them with no labels?
+# protons are, horizontally and vertically, on every turn. Physicists correct the magnets from those readings.
+# But up to one signal in ten is wrong, and nobody has a list. How do you find them with no labels?
 #
-# After this lesson you can measure a tune, clean data in the classical way, and explain why DBSCAN finds
-# outliers where K-means does not.
+# After this lesson you can turn a monitor's readings into a few numbers, and use DBSCAN to find the monitors
+# that are unlike the rest.
 #
-# *About 45 minutes. Needs the idea of a Fourier transform, and no earlier lesson.*
+# *About 50 minutes. Needs the idea of a Fourier transform, and no earlier lesson.*
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import seaborn as sns
 
 from challenge import lhc, start_lesson
+from challenge.course.diagrams import monitor_ring
 from challenge.lhc.exercises import faulty_bpms as exercises
 
 start_lesson()
+monitor_ring.draw()
+plt.show()
+
+# %% [markdown]
+# The ring has eight regular **arcs**. Between them lie eight **insertion regions** (IRs), each with its own
+# arrangement of magnets. Four of them hold the experiments. The beam swings about its ideal path, and every
+# BPM sees the same swing. A BPM that disagrees with all the others is suspect.
+
+# %%
 acquisitions = lhc.load_acquisitions("auto")
 turns, model = acquisitions[0].y, acquisitions[0].model
 acquisitions[0]
 
 # %% [markdown]
-# We have three acquisitions, and start with the vertical plane of the first. `turns` has a row per BPM and
-# a column per turn, in millimetres. `model` holds the optics as they were designed.
+# We have three recordings, or **acquisitions**, and start with the vertical readings of the first. `turns`
+# has a row per BPM and a column per turn, in millimetres. `model` describes the magnets as they were designed
+# for injection, when the beam has just entered the ring.
 #
 # ## From turns to tunes
 #
-# A magnet shakes the beam, and the quadrupoles keep pulling it back. On turn $n$, monitor $i$ reads
+# A **tune** is a number of oscillations per turn. Left alone, the beam swings at its *natural* tune, which
+# the focusing magnets set. For a measurement, another magnet shakes it at a nearby frequency, the *driven*
+# tune $Q$. That is the one we see. On turn $n$, monitor $i$ reads
 #
 # $$y_i(n) = y_{0,i} + A_i \cos 2\pi (Q n + \phi_i) + \text{noise}.$$
 #
-# The offset $y_{0,i}$ is the **closed orbit**. The **tune** $Q$ is the number of oscillations per turn, of
-# which a BPM sees only the fraction. Here are a typical BPM and the one whose readings vary most.
+# The offset $y_{0,i}$ is the **closed orbit**. A BPM looks once a turn, so it sees only the fractional part
+# of $Q$. Here are a typical BPM and the one whose readings vary most.
 
 # %%
 spread = turns.std(axis=1).sort_values()
@@ -51,8 +63,8 @@ right.set(xlabel="frequency (per turn)")
 plt.show()
 
 # %% [markdown]
-# The upper spectrum has one line, far above the noise: the tune. The lower BPM watches the same beam, so
-# whatever else it shows was made in its own electronics.
+# The upper spectrum has one line, far above the noise: the driven tune. The lower BPM watches the same beam,
+# so whatever else it shows was made in its own electronics.
 #
 # **Exercise.** Write `peak_tune(signal)`: the frequency, per turn, of the strongest oscillation in an array.
 
@@ -68,34 +80,10 @@ def peak_tune(signal):
 exercises.peak_tune.check(peak_tune)
 
 # %% [markdown]
-# `harmonics` starts from that peak, and then fits the cosine, for every BPM at once. We ask for each BPM's
-# own tune, not pooled with the others, to see how well they agree.
-
-# %%
-lines = lhc.harmonics(turns, pool=False)
-print("median tune:       ", round(lines["tune"].median(), 6))
-print("typical difference:", f"{(lines['tune'] - lines['tune'].median()).abs().median():.0e}")
-lines.head(3)
-
-# %% [markdown]
-# They agree to a small fraction of a Fourier bin. The other two columns measure the optics. The amplitude
-# grows as the root of the **beta function**, which describes how wide the magnets let the beam swing. The
-# phase advances from one BPM to the next, and the measured advance less the model's is the
-# **phase-advance beating**.
-
-# %%
-lhc.plot_ring(lhc.phase_beating(lines, model, "y"), model, label="phase-advance beating (turns)")
-plt.show()
-
-# %% [markdown]
-# The ring has eight regular **arcs**, and between them eight **interaction regions** (IRs), each with its
-# own optics. Most points are near zero. One that is far off may be a faulty BPM, or the *next* BPM, whose
-# advance starts from the faulty one. It may also be a place where the model is wrong: the real data are
-# from 2024, and their model from 2022.
+# ## Cleaning by rules
 #
-# ## Classical cleaning
-#
-# First come **cuts** for what no beam can do: stand perfectly still, jump beyond 20 mm, or read exactly zero.
+# The classical method has a rule for each known fault. First come **cuts** for what no beam can do: stand
+# perfectly still, jump beyond 20 mm, or read exactly zero.
 #
 # **Exercise.** Write `has_exact_zero(turns)`, which says for each BPM whether any of its readings is 0.
 
@@ -110,44 +98,37 @@ def has_exact_zero(turns):
 exercises.has_exact_zero.check(has_exact_zero)
 
 # %% [markdown]
-# Next, the **singular value decomposition** (SVD) writes the table as a sum of modes, each a pattern around
-# the ring times a pattern in time. The beam passes every BPM, so its modes are spread out. A mode that sits
-# on a single BPM cannot be the beam.
-
-# %%
-passed = turns[lhc.cuts(turns) == ""]
-patterns, strengths, _ = np.linalg.svd(passed.sub(passed.mean(axis=1), axis=0), full_matrices=False)
-narrowest = np.abs(patterns[:, :12]).max(axis=0).argmax()
-figure, panels = plt.subplots(1, 2, figsize=(9, 2.8), sharey=True)
-for mode, ax in zip([0, narrowest], panels, strict=True):
-    ax.plot(np.abs(patterns[:, mode]), linewidth=0.8)
-    ax.set(title=f"mode {mode + 1}", xlabel="BPM number", ylabel="|U|")
-plt.show()
-
-# %% [markdown]
-# On the left is the beam, and on the right one BPM's private noise. CERN's software rejects a BPM above
-# 0.925 in any of the first 12 modes. Last, a noisy BPM shows in **windows of the spectrum** where the beam
-# has no lines. `classical_cleaning` does all three, and also takes a list of `known_bad` names.
+# Two more rules look for noise. The **singular value decomposition** (SVD) splits the table into patterns.
+# The beam's patterns are spread around the ring, so one that sits on a single BPM is a fault. And a noisy BPM
+# has power at frequencies where the beam has none. `classical_cleaning` applies all the rules.
 
 # %%
 classical = lhc.classical_cleaning(turns)
 classical.loc[classical["faulty"], "reason"].value_counts()
 
 # %% [markdown]
-# Each rule catches a fault that somebody foresaw. A BPM with its cables swapped gives a clean cosine,
-# upside down, and passes them all. To catch the unforeseen, assume only that *most* BPMs are right, and look
-# for those unlike the rest. Learning from data with no labels is **unsupervised learning**.
+# Each rule catches a fault that somebody foresaw. A BPM with its cables swapped gives a clean cosine, upside
+# down, and passes them all. To catch the unforeseen, assume only that *most* BPMs are right, and look for
+# those unlike the rest. Learning from data with no labels is **unsupervised learning**.
 #
 # ## BPMs as points
 #
-# We describe each BPM by three **features**: tune, amplitude and phase beating. Here the beating is taken
-# against several neighbours, so that one fault does not accuse two BPMs. To measure distances between
-# points, the features need a common scale, and the usual choice stretches each to the range [0, 1].
-#
-# That hides a trap. Try it on the tunes of the BPMs that agree best.
+# We describe each BPM by three numbers, its **features**. Two are the tune $Q$ and the amplitude $A_i$ of the
+# cosine that fits its readings best. The third is the **phase beating**: how far its phase $\phi_i$ is from
+# what its neighbours and the model predict.
 
 # %%
 table = lhc.features(turns, model, "y")
+lhc.plot_ring(table["phase_beating"], model, label="phase beating (turns)")
+plt.show()
+table.head(3)
+
+# %% [markdown]
+# Most BPMs are near zero, and a few are far off. Each BPM is now a point in three dimensions. To measure
+# distances between points, the features need a common scale. The usual choice stretches each to the range [0,
+# 1], but that hides a trap. Try it on the tunes of the BPMs that agree best.
+
+# %%
 agreeing = table["tune"][(table["tune"] - table["tune"].median()).abs() < 1e-4]
 stretched = (agreeing - agreeing.min()) / (agreeing.max() - agreeing.min())
 pd.DataFrame({"tune": agreeing, "stretched": stretched}).agg(["min", "max"])
@@ -174,35 +155,28 @@ exercises.safe_scale.check(safe_scale)
 #
 # ## K-means
 #
-# **K-means** places $k$ centres at random, gives each point to the nearest centre, moves each centre to the
-# mean of its points, and repeats. Perhaps the faulty BPMs will get a cluster to themselves? We try the arcs,
-# from three random starts.
+# A **cluster** is a group of points that lie close together. **K-means** places $k$ centres at random, gives
+# each point to the nearest centre, moves each centre to the mean of its points, and repeats. Perhaps the
+# faulty BPMs will get a cluster to themselves? We try the arcs, from three random starts.
 
 # %%
-from sklearn.cluster import DBSCAN, KMeans
+from sklearn.cluster import KMeans
 
 arcs = lhc.scale(table)[table["arc"]]
-
-
-def show(labels, title, ax):
-    points = arcs.assign(group=labels).sort_values("group")
-    sns.scatterplot(points, x="amplitude", y="phase_beating", hue="group", style="group", ax=ax)
-    ax.set(title=title, xlabel="amplitude (scaled)", ylabel="phase beating (scaled)")
-    sns.move_legend(ax, "upper center", bbox_to_anchor=(0.5, -0.22), ncols=3, title=None, frameon=False)
-
-
-# %%
-figure, panels = plt.subplots(1, 3, figsize=(10, 3.2), sharey=True)
+figure, panels = plt.subplots(1, 3, figsize=(10, 3), sharey=True)
 for seed, ax in enumerate(panels):
     clusters = KMeans(n_clusters=3, init="random", n_init=1, random_state=seed).fit_predict(arcs)
-    show(clusters.astype(str), f"sizes {np.bincount(clusters).tolist()}", ax)
+    for number, marker in enumerate("ox^"):
+        ax.plot("amplitude", "phase_beating", marker, data=arcs[clusters == number], markersize=4)
+    ax.set(title=f"sizes {np.bincount(clusters).tolist()}", xlabel="amplitude (scaled)")
+panels[0].set_ylabel("phase beating (scaled)")
 plt.show()
 
 # %% [markdown]
-# The crowd has structure, because BPMs alternate between places of large and small beta, and K-means spends
-# its centres on that. Every point must join a cluster, so strays are lumped in with good BPMs unless a
-# lucky start gives them a centre. The answer depends on that luck, and on $k$. The deeper trouble is that
-# faults do not form a cluster: each is wrong in its own way.
+# Good BPMs form two crowds, because the magnets make the swing alternately wide and narrow. K-means spends
+# its centres on those crowds. Every point must join a cluster, so strays are lumped in with good BPMs, unless
+# a lucky start gives them a centre. The deeper trouble is that faults do not form a cluster: each is wrong in
+# its own way.
 #
 # ## DBSCAN
 #
@@ -224,37 +198,63 @@ def is_core(distances, eps, min_points):
 exercises.is_core.check(is_core)
 
 # %% [markdown]
-# The CERN study chose $\varepsilon = 0.3$ and *MinPts* = 80. We try a smaller and a larger radius beside it.
+# In scikit-learn, $\varepsilon$ is called `eps` and *MinPts* `min_samples`. `fit_predict` gives each point
+# the number of its cluster, or -1 for noise. Here are seven points on a line.
 
 # %%
-figure, panels = plt.subplots(1, 3, figsize=(10, 3.2), sharey=True)
-for eps, ax in zip([0.1, 0.3, 0.6], panels, strict=True):
-    noise = DBSCAN(eps=eps, min_samples=80).fit_predict(arcs) == -1
-    show(np.where(noise, "noise", "in a cluster"), f"ε = {eps}: {noise.sum()} noise points", ax)
+from sklearn.cluster import DBSCAN
+
+line = np.array([[0.0], [0.1], [0.2], [2.0], [5.0], [5.1], [5.2]])
+DBSCAN(eps=0.5, min_samples=3).fit_predict(line)
+
+# %% [markdown]
+# It finds two clusters, and calls the lone point noise. We never said how many clusters to look for.
+#
+# ## Choosing the radius
+#
+# Set *MinPts* above the number of faults that could look alike, and below the size of a crowd of good BPMs.
+# We take 20. Then measure how far each BPM must reach to gather 20 points, and sort those distances. A point
+# is a core point if its distance is below $\varepsilon$.
+
+# %%
+from sklearn.neighbors import NearestNeighbors
+
+for name, region in lhc.scale(table).groupby(table["arc"].map({True: "arcs", False: "IRs"})):
+    distances, _ = NearestNeighbors(n_neighbors=20).fit(region).kneighbors(region)
+    plt.plot(np.linspace(0, 100, len(region)), np.sort(distances[:, -1]), ".", label=name)
+plt.gca().set(xlabel="BPMs, sorted (%)", ylabel="distance to the 20th nearest point")
+plt.legend()
 plt.show()
 
 # %% [markdown]
-# In the middle panel the crowd is kept and the furthest strays are noise. (Any that seems to sit in the
-# crowd is far away in tune, the axis that we cannot see.) Nothing was random, and we never said how many
-# clusters to find. But the radius matters: a small one accuses more BPMs, and a large one forgives
-# faults.
+# Each curve stays low across the crowd, and then turns sharply upwards at the strays. Put $\varepsilon$ just
+# above that bend. A smaller radius accuses good BPMs, and a larger one forgives faults. The IRs are more
+# varied than the arcs, so their bend is higher.
 #
-# The decisive test is a ring with no faults at all, which only a simulation can promise.
+# **Your turn.** Write `outliers(table)`, for a table like the one from `lhc.features`. Use DBSCAN, and return
+# True for each BPM that it calls noise and False for the others, in the table's order. The check tries
+# simulated rings, whose faults it knows. Find at least 70% of the BPMs with a badly wrong phase, and accuse
+# at most 2% of the good ones.
+
 
 # %%
-healthy = lhc.simulate(turns=250, seed=0, faulty=0)
-clean = lhc.features(healthy.y, healthy.model, "y")
-print("Accused in a healthy SIMULATED ring of", len(clean))
-print("K-means, smallest cluster:", lhc.kmeans_faults(clean).sum())
-print("DBSCAN, noise:            ", lhc.dbscan_faults(clean).sum())
+def outliers(table):
+    # BEGIN SOLUTION
+    flagged = pd.Series(False, table.index)
+    for _, region in lhc.scale(table).groupby(table["arc"]):
+        flagged[region.index] = DBSCAN(eps=0.2, min_samples=20).fit_predict(region) == -1
+    return flagged
+    # END SOLUTION
+
+
+exercises.outliers.check(outliers)
 
 # %% [markdown]
-# K-means always has a smallest cluster, faults or no faults. DBSCAN leaves a healthy ring almost alone.
-#
 # ## Three measurements
 #
-# Faults come and go, so the study calls a BPM bad if it is bad in any one measurement. We apply that rule
-# to both methods, and count where they agree.
+# `lhc.dbscan_faults` does the same job with the settings of the CERN study, $\varepsilon = 0.3$ and *MinPts*
+# = 80. Faults come and go, so the study calls a BPM bad if it is bad in any one measurement. We apply that to
+# both methods, and count where they agree.
 
 # %%
 by_dbscan = lhc.bad_in_any(lhc.dbscan_faults(lhc.features(each.y, model, "y")) for each in acquisitions)
@@ -263,13 +263,69 @@ pd.crosstab(by_rules.rename("classical"), by_dbscan.rename("DBSCAN"))
 
 # %% [markdown]
 # The rules flag BPMs that DBSCAN keeps: an exact zero or some extra noise hardly moves our three features.
-# The BPMs that only DBSCAN flags have a surprising tune, size or phase. This table is no score,
-# because neither method is the truth. In the next lesson we simulate faults, and can mark the answers.
+# The BPMs that only DBSCAN flags have a surprising tune, size or phase. This table is no score, because
+# neither method is the truth. In the next lesson we simulate faults, and can mark the answers.
 #
-# **To discuss.** Suppose that DBSCAN flags three neighbouring BPMs in an IR, in all three acquisitions.
-# Are they faulty, or is a magnet there different from the model? What would you lose by throwing them
-# out?
+# **To discuss.** Suppose that DBSCAN flags three neighbouring BPMs in an IR, in all three acquisitions. Are
+# they faulty, or is a magnet there different from the model? What would you lose by throwing them out?
 #
+# <details><summary>A model answer</summary>
+#
+# Three independent faults side by side are unlikely, so suspect a common cause: shared electronics, or a real
+# error in a magnet. A magnet error also disturbs the beam further round the ring, and faulty electronics do
+# not. If you throw the three out and the magnet is to blame, you lose the very readings that could locate it.
+# An outlier is unusual, which is not the same as wrong.
+#
+# </details>
+
+# %% [markdown]
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** While the beam is being shaken, what is the strongest line in a good BPM's spectrum?
+#
+# - **a.** The natural tune, which the focusing magnets set.
+# - **b.** The driven tune, at which the beam is being shaken.
+# - **c.** The model's tune, which the designers wrote down.
+
+# %%
+# BEGIN SOLUTION
+which_tune = "b"
+# END SOLUTION
+
+exercises.which_tune.check(which_tune)
+
+# %% [markdown]
+# **Question 2.** A ring has no faults at all. What happens if you reject the smallest cluster of K-means?
+#
+# - **a.** Good BPMs are rejected, since some cluster is always smallest.
+# - **b.** None is rejected, since the smallest cluster will be empty.
+# - **c.** None is rejected, since the clusters will merge into one.
+
+# %%
+# BEGIN SOLUTION
+healthy_ring = "a"
+# END SOLUTION
+
+exercises.healthy_ring.check(healthy_ring)
+
+# %% [markdown]
+# **Question 3.** You raise `eps`, and leave `min_samples` as it is. What happens to the number of noise
+# points?
+#
+# - **a.** It rises, since each point is compared with more others.
+# - **b.** It stays, since only `min_samples` decides what is noise.
+# - **c.** It falls, since more points have enough neighbours.
+
+# %%
+# BEGIN SOLUTION
+larger_radius = "c"
+# END SOLUTION
+
+exercises.larger_radius.check(larger_radius)
+
+# %% [markdown]
 # ## Recap
 #
 # - A BPM's turns boil down to a tune, an amplitude and a phase.
@@ -277,6 +333,8 @@ pd.crosstab(by_rules.rename("classical"), by_dbscan.rename("DBSCAN"))
 # - Scaling decides what counts as far. Do not let it magnify noise.
 # - K-means divides up the crowd. DBSCAN finds who is outside it.
 #
-# **Further reading.** E. Fol and R. Tomás García, "Detection of faulty Beam Position Monitors", Machine
-# Learning Applications for Particle Accelerators, SLAC (2018), and the
-# [scikit-learn guide to clustering](https://scikit-learn.org/stable/modules/clustering.html).
+# - Read DBSCAN's radius from the bend in the sorted distances.
+#
+# **Further reading.** This lesson follows E. Fol and R. Tomás García, "Detection of faulty Beam Position
+# Monitors", Machine Learning Applications for Particle Accelerators, SLAC (2018). See also the [scikit-learn
+# guide to clustering](https://scikit-learn.org/stable/modules/clustering.html).

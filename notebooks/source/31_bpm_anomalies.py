@@ -1,14 +1,14 @@
 # %% [markdown]
 # # Anomaly detection for beam optics
 #
-# A faulty beam position monitor (BPM) looks like an error in the LHC's magnets, and correcting an error
-# that is not there makes the machine worse. Which method finds the most faults, and what is that worth to
-# the measurement?
+# A faulty beam position monitor (BPM) looks like an error in the LHC's magnets, and correcting an error that
+# is not there makes the machine worse. Which method finds the most faults, and what is that worth to the
+# measurement?
 #
-# After this lesson you can use an isolation forest and an autoencoder, turn clusters into probabilities,
-# and say which faults each method is blind to.
+# An **anomaly** is a case that is unlike the rest. After this lesson you can give each BPM a score for how
+# unusual it is, choose a limit for that score, and test a detector on rings that it has never seen.
 #
-# *About 45 minutes. Builds on "Finding faulty beam position monitors" and "A neural network in Keras".*
+# *About 50 minutes. Builds on "Finding faulty beam position monitors" and on the first lesson with Keras.*
 
 # %%
 import matplotlib.pyplot as plt
@@ -22,13 +22,13 @@ from challenge.lhc.exercises import bpm_anomalies as exercises
 
 start_lesson()
 quiet_tensorflow()
-rings = lhc.load_acquisitions("simulated")
-turns, model, kind = rings[0].x, rings[0].model, rings[0].faults["x"]
+ring = lhc.load_acquisitions("simulated")[0]
+turns, model, kind = ring.x, ring.model, ring.faults["x"]
 kind.value_counts()
 
 # %% [markdown]
-# Real data come with no answers, so this lesson uses a simulated ring. No method will see `kind`: we keep
-# it to mark them. "Out of step" is a BPM that reports one turn early or late, and "wrong gain" one that
+# Real data come with no answers, so this lesson uses a simulated ring. No method will see `kind`: we keep it
+# to mark them. "Out of step" is a BPM that reports one turn early or late, and "wrong gain" one that
 # multiplies every reading by a constant.
 #
 # **Exercise.** Write `two_rates(flagged, faulty)` for two Series of True and False. Return the **recall**,
@@ -59,34 +59,62 @@ exercises.two_rates.check(two_rates)
 # %%
 from sklearn.ensemble import IsolationForest
 
-table = lhc.features(turns, model, "x")
-points = lhc.scale(table)
-isolation = pd.Series(0.0, points.index)
-for _, region in points.groupby(table["arc"]):
-    isolation[region.index] = -IsolationForest(random_state=0).fit(region).score_samples(region)
+
+def isolation_scores(ring):
+    table = lhc.features(ring.x, ring.model, "x")
+    scores = pd.Series(0.0, table.index)
+    for _, region in lhc.scale(table).groupby(table["arc"]):
+        scores[region.index] = -IsolationForest(random_state=0).fit(region).score_samples(region)
+    return scores
+
+
+# %% [markdown]
+# ## Choosing a limit
+#
+# A score is not yet a verdict. We must choose a limit, and flag the BPMs above it. A low limit finds more
+# faults, and accuses more good BPMs. We choose on a *practice* ring, so that our own ring stays a fair test.
+
+# %%
+practice = lhc.simulate(turns=250, seed=1)
+scores = isolation_scores(practice)
+good = practice.faults["x"][scores.index] == "good"
+for limit in [0.45, 0.5, 0.55, 0.6, 0.65, 0.7]:
+    flagged = scores > limit
+    print(f"limit {limit:.2f}: finds {flagged[~good].mean():4.0%}, accuses {flagged[good].mean():5.1%}")
+
+# %% [markdown]
+# No row is best at both, so we must decide what we can afford. There are hundreds of BPMs, and losing one
+# good one in a hundred does little harm. So our rule is to put the limit where 99% of the practice ring's
+# good BPMs lie below it. We then apply that limit to our own ring.
 
 
 # %%
-def show_scores(scores, limit, label, scale="linear"):
-    order = ["good", *(each for each in lhc.FAULTS if each in set(kind[scores.index]))]
+def flag_and_show(score_of, label, scale="linear"):
+    limit = score_of(practice)[good.index[good]].quantile(0.99)
+    scores = score_of(ring)
+    order = ["good", *(each for each in lhc.FAULTS if each != "flat")]
     ax = sns.stripplot(x=scores, y=kind[scores.index], order=order, size=4, alpha=0.7)
-    ax.axvline(limit, color="black", linestyle="--", linewidth=1)
-    ax.set(xlabel=label, ylabel="", xscale=scale)
+    ax.axvline(limit, color="0.4", linestyle="--")
+    ax.set(xlabel=label, ylabel="", xscale=scale, title=f"limit {limit:.2f}")
     plt.show()
+    return scores > limit
 
 
-show_scores(isolation, 0.6, "isolation score")
+by_forest = flag_and_show(isolation_scores, "isolation score")
 
 # %% [markdown]
 # Each dot is a BPM, and we flag those to the right of the line. Faults that move the phase stand out. Exact
-# zeros and extra noise mostly hide among the good BPMs, because they hardly change the three features. Flat
-# BPMs are missing: they have no tune or phase at all, which gives them away.
+# zeros hide among the good BPMs, and so do the milder spikes and noise, because they hardly change the three
+# features. Flat BPMs are not drawn: they have no tune or phase at all, which gives them away.
 #
-# ## An autoencoder on the features
+# ## An autoencoder on the turns
 #
-# An **autoencoder** is a network trained to return its own input, through a middle layer too narrow to
-# carry all of it. It has to learn what the inputs have in common. Most BPMs are good, so it learns good
-# BPMs, and rebuilds the others badly.
+# No method can find what the features have thrown away. So let us skip the features, and use all 250
+# readings.
+#
+# An **autoencoder** is a network trained to return its own input, through a middle layer too narrow to carry
+# all of it. It has to learn what the inputs have in common. Most BPMs are good, so it learns good BPMs, and
+# rebuilds the others badly.
 
 # %%
 import keras
@@ -118,86 +146,61 @@ def rebuild_error(rows, rebuilt):
 
 exercises.rebuild_error.check(rebuild_error)
 
-# %%
-centred = (points - points.groupby(table["arc"]).transform("median")).to_numpy()
-missed = centred - rebuild(centred, width=8, bottleneck=1, epochs=40)
-feature_error = pd.Series(np.linalg.norm(missed, axis=1), points.index)
-feature_error /= feature_error.median()
-show_scores(feature_error, 8, "error in rebuilding the features (median = 1)", "log")
-
 # %% [markdown]
-# With one number to spend, the network keeps the amplitude, in which good BPMs differ most. A strange phase
-# does not fit through. The blind spots are much the same as the forest's: no method can find what
-# the features have thrown away.
-#
-# ## A deep autoencoder on the turns
-#
-# So skip the features, and feed in all 250 readings. Every good signal is a mix of the same sine and cosine,
-# so a bottleneck of three numbers is ample. We scale each signal to the same size for training, so that the
-# loudest do not dominate, and scale the errors back afterwards.
+# Every good signal is a mix of the same sine and cosine, so a middle layer, or **bottleneck**, of three
+# numbers is ample. We scale each signal to the same size for training, so that the loudest do not dominate,
+# and scale the errors back afterwards. The limit comes from the same rule as before.
+
 
 # %%
-live = turns.loc[table.index]
-sizes = live.std(axis=1)
-shapes = live.sub(live.mean(axis=1), axis=0).div(sizes, axis=0).to_numpy()
-turn_error = sizes * (shapes - rebuild(shapes, width=32, bottleneck=3, epochs=40)).std(axis=1)
-turn_error /= turn_error.median()
-show_scores(turn_error, 2, "error in rebuilding the turns (median = 1)", "log")
+def rebuild_scores(ring):
+    live = ring.x[ring.x.max(axis=1) > ring.x.min(axis=1)]
+    sizes = live.std(axis=1)
+    shapes = live.sub(live.mean(axis=1), axis=0).div(sizes, axis=0).to_numpy()
+    errors = sizes * (shapes - rebuild(shapes, width=32, bottleneck=3, epochs=40)).std(axis=1)
+    return errors / errors.median()
+
+
+by_autoencoder = flag_and_show(rebuild_scores, "error in rebuilding the turns (median = 1)", "log")
 
 # %% [markdown]
-# The picture has flipped. Noise and large spikes now stand out, with no feature designed for them. But
-# reversed polarity and a turn out of step look normal. Each is a perfect signal *for some other place in
-# the ring*, and this network was never told where a BPM is.
-#
-# ## From clusters to probabilities
-#
-# DBSCAN says only yes or no, and needs a whole ring at once. We can use its verdicts on other acquisitions as
-# labels for a random forest, which then gives any BPM a probability.
-
-# %%
-from sklearn.ensemble import RandomForestClassifier
-
-others = [lhc.simulate(turns=250, seed=seed) for seed in range(4)]
-earlier = [lhc.features(ring.x, ring.model, "x") for ring in others]
-verdicts = pd.concat(lhc.dbscan_faults(each) for each in earlier)
-pupil = RandomForestClassifier(random_state=0).fit(pd.concat(earlier), verdicts)
-probability = pd.Series(pupil.predict_proba(table)[:, 1], table.index)
-show_scores(probability, 0.5, "probability of being flagged")
-
-# %% [markdown]
-# Dots between 0 and 1 are the cases worth a human's look. Read the axis with care: this is the probability
-# that *DBSCAN would flag* the BPM. The pupil inherits the teacher's blind spots, and is confident about them.
+# Now noise and large spikes stand out, with no feature designed for them. But reversed polarity and a turn
+# out of step look normal. Each is a perfect signal *for some other place in the ring*, and this network was
+# never told where a BPM is.
 #
 # ## All together
 #
-# `find_faults` combines what each method is good at with one more piece of physics. Two BPMs fix the beam's
-# position and angle, so its neighbours predict what a BPM should read, in size and in phase.
+# The kit's `find_faults` combines several tests with one more piece of physics. Two BPMs fix the beam's
+# position and angle, so its neighbours predict what a BPM should read, in size and in phase. We compare all
+# the methods, one kind of fault at a time.
 
 # %%
 flags = {
     "classical": lhc.classical_cleaning(turns)["faulty"],
-    "DBSCAN": lhc.dbscan_faults(table),
-    "isolation\nforest": isolation > 0.6,
-    "feature\nauto-\nencoder": feature_error > 8,
-    "deep\nauto-\nencoder": turn_error > 2,
-    "classifier": probability > 0.5,
+    "DBSCAN": lhc.dbscan_faults(lhc.features(turns, model, "x")),
+    "isolation forest": by_forest,
+    "autoencoder": by_autoencoder,
     "find_faults": lhc.find_faults(turns, model, "x")["faulty"],
 }
 flags = pd.DataFrame({name: each.reindex(kind.index, fill_value=True) for name, each in flags.items()})
 shares = 100 * flags.groupby(kind).mean().loc[[*lhc.FAULTS, "good"]]
-plt.figure(figsize=(10, 4))
+plt.figure(figsize=(9, 4))
 sns.heatmap(shares, annot=True, fmt=".0f", cmap="Blues", cbar_kws={"label": "flagged (%)"}).set(ylabel="")
 plt.show()
 
 # %% [markdown]
-# A perfect method would be dark everywhere but in the last row. Each kind has only five or six BPMs, so read
-# the pattern, not the digits. The single methods fail in *different* rows, which is why a combination wins.
+# A perfect method would read 100 in every row but the last, and 0 there. Each kind has only five or six BPMs,
+# so small differences mean little. The single methods fail in *different* rows, which is why a combination
+# wins.
 #
 # ## What cleaning is worth
 #
-# The point of it all is the **beta-beating**, $\Delta\beta/\beta$: how far the machine's beta function is
-# from the model's. The amplitude at a BPM is $A = \sqrt{2J\beta}$, where $2J$ is the strength of the
-# kick. We do not know that, so we take it to be the mean of $A^2/\beta_\text{model}$ around the ring.
+# The **beta function** $\beta$ describes how wide the magnets let the beam swing at each place. The purpose
+# of the measurement is the **beta-beating**, $\Delta\beta/\beta$: how far the machine's beta is from the
+# model's, as a share of the model's.
+#
+# The amplitude at a BPM is $A = \sqrt{2J\beta}$, where $2J$ is the strength of the kick. We do not know that,
+# so we take it to be the mean of $A^2/\beta_\text{model}$ around the ring.
 #
 # **Exercise.** Write `beating(amplitude, beta)`, for arrays of the amplitudes and the model's betas.
 
@@ -212,19 +215,12 @@ def beating(amplitude, beta):
 
 exercises.beating.check(beating)
 
-# %%
-lines = lhc.harmonics(turns)
-measured = 100 * lhc.beta_beating(lines, model, "x")
-lhc.plot_ring(measured.clip(upper=100), model, flags["find_faults"], "beta-beating (%), capped at 100")
-plt.show()
-
 # %% [markdown]
-# The band is the machine's own beating, and the points far outside it are faults. A BPM with no signal claims
-# that beta is zero. Many flagged BPMs sit inside the band, for a wrong phase does not change an
-# amplitude. The simulator knows the true beta, so we can measure the error that each cleaning leaves.
+# The simulator knows the true beta, so we can measure the error that each cleaning leaves.
 
 # %%
-truth = rings[0].true_beta["x"] / model["BETX"] - 1
+lines = lhc.harmonics(turns)  # each BPM's tune, amplitude and phase
+truth = ring.true_beta["x"] / model["BETX"] - 1
 print(f"true beta-beating: {100 * truth.std():.1f}% RMS")
 errors = {}
 for name, dropped in flags.assign(none=False)[["none", "classical", "DBSCAN", "find_faults"]].items():
@@ -238,58 +234,137 @@ pd.DataFrame(errors).T.round(1)
 #
 # ## Your submission
 #
-# The challenge `bpm-faults` has true labels for eight simulated rings, and asks about sixteen others. BPMs
-# of one ring share a kick and a noise level, so we hold out whole rings for validation.
+# With labels, a classifier can learn its own limits. The challenge `bpm-faults` has true labels for eight
+# simulated rings, and asks about sixteen others. It is scored by the **macro F1**, which gives the rare
+# faulty class as much weight as the good one. A perfect entry scores 1.
+#
+# BPMs of one ring share a kick and a noise level. To learn how a model does on a *new* ring, we must hold out
+# whole rings. `task.folds()` makes such folds for cross-validation. Here they score a model that calls every
+# BPM good.
 
 # %%
-from sklearn.metrics import f1_score
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import cross_val_score
 
 task = lhc.load()
-train, validation = task.train.query("ring < 6"), task.train.query("ring >= 6")
-three = ["tune_offset", "amplitude", "phase_beating"]
-baseline = RandomForestClassifier(random_state=0).fit(train[three], train["label"])
-predicted = baseline.predict(validation[three])
-print("validation:", round(f1_score(validation["label"], predicted, average="macro"), 3))
-train[[*task.features, "label"]].head(3)
+rows, labels = task.train[task.features], task.train["label"]
+print("held-out rings:", [task.train["ring"].iloc[held].unique().tolist() for _, held in task.folds()])
+print(
+    "macro F1:",
+    cross_val_score(DummyClassifier(), rows, labels, cv=task.folds(), scoring="f1_macro").round(2),
+)
+rows.head(3)
 
 # %% [markdown]
-# The score is the macro F-measure, for which 1 is perfect and calling every BPM good earns less than 0.5.
+# Beside our three features, the table has each BPM's `noise`, its largest `spike`, its count of `zeros`, and
+# the model's `beta` and phase `mu`. Classifiers to try include `RandomForestClassifier` and
+# `HistGradientBoostingClassifier`, in `sklearn.ensemble`. Both are made of decision trees, and learn with
+# `fit(rows, labels)`.
 #
-# **Exercise.** Fit `my_classifier` on `train`, so that it scores at least 0.93 on the validation rings. The
-# heat map tells you what the three features miss, and `task.features` lists what else there is.
+# **Your turn.** Choose a scikit-learn classifier and its columns by cross-validating on whole rings. Look at
+# the worst fold as well as the mean, for some models fail badly on one unusual ring. Then fit it to the
+# labels of `task.train`, as `my_classifier`. The check trains a copy on six rings, and wants a macro F1 of at
+# least 0.93 on the other two.
+
+# %%
+train, validation = task.train.query("ring < 6"), task.train.query("ring >= 6")  # for the check
 
 # %%
 # BEGIN SOLUTION
-my_classifier = RandomForestClassifier(random_state=0).fit(train[task.features], train["label"])
+from sklearn.ensemble import RandomForestClassifier
+
+my_classifier = RandomForestClassifier(n_estimators=50, random_state=0)
+print(cross_val_score(my_classifier, rows, labels, cv=task.folds(), scoring="f1_macro").round(3))
+my_classifier.fit(rows, labels)
 # END SOLUTION
 
 exercises.my_classifier.check(my_classifier, train, validation)
 
 # %% [markdown]
-# Now grade on the test rings, once. Until your answer is right, this hands in the baseline.
+# When you have finished choosing, grade on the test rings, once. Until your answer is right, this cell hands
+# in the model that calls every BPM good.
 
 # %%
 passed = exercises.my_classifier.check(my_classifier, train, validation).status == "right"
-final = my_classifier if passed else baseline
-submission = task.test[["id"]].assign(label=final.predict(task.test[final.feature_names_in_]))
-submission.to_csv("bpm_faults.csv", index=False)
+final = my_classifier if passed else DummyClassifier().fit(rows, labels)
+columns = getattr(final, "feature_names_in_", task.features)
+task.test[["id"]].assign(label=final.predict(task.test[columns])).to_csv("bpm_faults.csv", index=False)
 task.grade("bpm_faults.csv")
 
 # %% [markdown]
 # Look at both kinds of mistake. A level of noise that is a fault in one ring is normal in another, and a
-# model that reads one row at a time cannot know. To go further, compare each BPM's noise, and its
-# amplitude over $\sqrt\beta$, with those of its neighbours in the same ring and plane.
+# model that reads one row at a time cannot know. To go further, compare each BPM's noise, and its amplitude
+# over $\sqrt\beta$, with those of its neighbours in the same ring and plane.
 #
-# **To discuss.** Your classifier has met nine kinds of fault, all of our own invention. The real LHC may
-# have a tenth. Which of today's methods would you trust to find it, and how would you know?
+# **To discuss.** Your classifier has met nine kinds of fault, all of our own invention. The real LHC may have
+# a tenth. Which of today's methods would you trust to find it, and how would you know?
 #
+# <details><summary>A model answer</summary>
+#
+# The classifier knows only the nine kinds, and may pass a tenth with confidence. The forest and the
+# autoencoder flag whatever is unusual, so they have a better chance, provided that the fault shows in their
+# inputs. To measure that, leave one kind out of the training labels, and count how much of it each method
+# finds. On real data, look at the BPMs on which the methods disagree.
+#
+# </details>
+
+# %% [markdown]
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** Why did we choose the limits on a practice ring?
+#
+# - **a.** Because an isolation forest needs labels to be trained.
+# - **b.** Because a ring with other faults gives a lower limit.
+# - **c.** Because a limit tuned on our ring would flatter the result.
+
+# %%
+# BEGIN SOLUTION
+choose_limit = "c"
+# END SOLUTION
+
+exercises.choose_limit.check(choose_limit)
+
+# %% [markdown]
+# **Question 2.** Why does the autoencoder miss a BPM with its cables swapped?
+#
+# - **a.** An upside-down cosine is a normal signal elsewhere in the ring.
+# - **b.** Its bottleneck is too narrow to carry the sign of a signal.
+# - **c.** It was not trained for long enough to learn that fault.
+
+# %%
+# BEGIN SOLUTION
+blind_spot = "a"
+# END SOLUTION
+
+exercises.blind_spot.check(blind_spot)
+
+# %% [markdown]
+# **Question 3.** Why hold out whole rings, and not random rows?
+#
+# - **a.** Random rows would leave too few faults in each fold.
+# - **b.** Random rows would let the model learn each ring's own noise.
+# - **c.** Random rows would give the model fewer rows to train on.
+
+# %%
+# BEGIN SOLUTION
+whole_rings = "b"
+# END SOLUTION
+
+exercises.whole_rings.check(whole_rings)
+
+# %% [markdown]
 # ## Recap
 #
 # - An isolation forest ranks points by how easily random cuts set them apart.
-# - An autoencoder flags what it cannot rebuild. On raw turns it needs no features, but it knows no optics.
-# - A classifier trained on clusters predicts the clustering, not the truth.
-# - Judge a cleaning by kind of fault, and by the measurement that it is for.
+# - An autoencoder flags what it cannot rebuild. It needs no features, but it knows nothing of the magnets.
+# - Choose a limit by the false alarms that you can afford, on other data than you test on.
+# - Judge a detector by kind of fault, and on whole rings that it has not seen.
 #
 # **Further reading.** These methods are the "future tasks" of E. Fol and R. Tomás García, "Detection of
-# faulty Beam Position Monitors", SLAC (2018). See also the
-# [scikit-learn guide to outlier detection](https://scikit-learn.org/stable/modules/outlier_detection.html).
+# faulty Beam Position Monitors", SLAC (2018). See also the [scikit-learn guide to outlier
+# detection](https://scikit-learn.org/stable/modules/outlier_detection.html).
+#
+# The kit has two more of their ideas: `lhc.autoencoder_faults` works on the three features, and
+# `lhc.cluster_classifier` turns DBSCAN's verdicts into probabilities.

@@ -3,37 +3,44 @@
 #
 # In a magnetic storm, the solar wind pumps ions into orbit around the Earth. Their **ring current** weakens
 # the field at the equator, and the hourly index **Dst** says by how many nanotesla. How long does that
-# current live, and is it really a ring?
+# current live?
 #
-# After this lesson you can fit a filter to a time series, read it as a differential equation, deal with
-# gaps, and let its coefficients vary from place to place.
+# After this lesson you can measure the memory of a time series, fit a filter to it by least squares, and test
+# the filter on a later year.
 #
-# *About 50 minutes. Needs the idea of a least-squares fit, and no earlier lesson.*
+# *About 45 minutes. Needs the idea of a least-squares fit, and no earlier lesson.*
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy import signal
 
 from challenge import dst, start_lesson
 from challenge.dst.exercises import linear_filters as exercises
 
 start_lesson()
-station = dst.load_station(data="auto")
-station["root_p"] = np.sqrt(station["pressure"])
-omni = station[station.index.year.isin(dst.TRAINING_YEARS)]
+omni = dst.load_omni(data="auto")
+omni["root_p"] = np.sqrt(omni["pressure"])
+train, validation = omni.loc["2000":"2001"], omni.loc["2003"]
 
 # %% [markdown]
-# The wind's energy gets in when its magnetic field points south, against the Earth's. The driver is
-# therefore **VBs**, the speed times the southward field, which is zero while the field points north. The
-# wind's pressure $P$ also squeezes the Earth's field, and raises Dst in proportion to $\sqrt{P}$. Here is
-# the deepest storm of three years.
+# We fit on the years 2000 and 2001, and keep 2003 to test the fits on.
+#
+# The wind's energy gets in when its magnetic field points south, against the Earth's. The driver is therefore
+# **VBs**, the speed times the southward field, which is zero while the field points north. The wind's
+# pressure $P$ also squeezes the Earth's field, and raises Dst in proportion to $\sqrt{P}$. Here is the
+# deepest storm of the training years.
+
 
 # %%
-deepest = omni["dst"].idxmin()
-storm = omni.loc[deepest - pd.Timedelta("2D") : deepest + pd.Timedelta("4D")]
+def deepest_storm(table):
+    deepest = table["dst"].idxmin()
+    return table.loc[deepest - pd.Timedelta("2D") : deepest + pd.Timedelta("4D")]
 
-axes = storm[["vbs", "pressure", "dst"]].plot(subplots=True, legend=False, figsize=(8, 5), xlabel="UTC")
+
+storm = deepest_storm(train)[["vbs", "pressure", "dst"]]
+axes = storm.plot(subplots=True, legend=False, figsize=(8, 5), xlabel="UTC")
 for ax, label in zip(axes, ["VBs (mV/m)", "pressure (nPa)", "Dst (nT)"], strict=True):
     ax.set_ylabel(label)
 plt.show()
@@ -42,52 +49,120 @@ plt.show()
 # Dst plunges while VBs is high: the **main phase**. Then the driver stops, and Dst takes days to come back:
 # the **recovery**. The system has a memory.
 #
-# ## A moving average is a Green's function
+# ## Two views of a memory
 #
-# The plainest model of a memory is a weighted sum of past inputs, a **moving average** (MA) filter:
+# The **autocorrelation** is the correlation of a series with itself, some hours earlier. That delay is called
+# the **lag**. The **power spectrum** says how the variance of a series is shared between slow and fast
+# swings. We draw both, for the driver and for Dst.
+
+# %%
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.3))
+for name, style in [("vbs", "--"), ("dst", "-")]:
+    series = (train[name] - train[name].mean()) / train[name].std()
+    left.plot([series.autocorr(lag) for lag in range(73)], style, label=name)
+    frequencies, power = signal.welch(series.fillna(0).to_numpy(), nperseg=512)  # a gap gets the mean
+    right.loglog(frequencies[1:-1], power[1:-1], style)
+left.set(xlabel="lag (hours)", ylabel="autocorrelation")
+right.set(xlabel="frequency (cycles per hour)", ylabel="power (variance = 1)")
+left.legend()
+plt.show()
+
+# %% [markdown]
+# On the left, VBs forgets most of its past within hours, while Dst still resembles itself a day later. On the
+# right, Dst has far less of its variance in fast swings than VBs has. These are two views of one fact, for
+# the spectrum is the Fourier transform of the autocorrelation. The ring current adds up its driver over many
+# hours, and so smooths it.
+#
+# ## A weighted sum of the past
+#
+# The plainest model of a memory is a weighted sum of past inputs:
 #
 # $$y(t) = b_0 x(t) + b_1 x(t-1) + \dots + b_{47} x(t-47) + c.$$
 #
-# Each hour gives one such equation, so there are thousands for 49 unknowns, and least squares solves them.
-# After a single hour of $x = 1$, the output runs through $b_0, b_1, b_2, \dots$ The coefficients are the
+# Engineers call this a **finite impulse response** (FIR) filter, and the kit calls it a moving average (MA).
+# After a single hour of $x = 1$, the output runs through $b_0, b_1, b_2, \dots$ So the coefficients are the
 # **impulse response**, which a physicist knows as the Green's function.
+#
+# To fit them, we write one equation for each hour. The table of inputs is a **lag matrix**: it has a row for
+# each hour and a column for each lag. `shift` makes the columns.
 
 # %%
-long_filter = dst.LinearFilter(ma={"vbs": 48}).fit(omni, omni["dst"])
-response = long_filter.impulse_response(48)["vbs"]
+x = pd.Series([3.0, 1, 4, 1, 5, 9])
+pd.DataFrame({lag: x.shift(lag) for lag in range(3)})
+
+# %% [markdown]
+# Each row holds the present value and the two before it. The first rows are incomplete, since their past is
+# unknown, and NaN marks the holes. A gap in the data makes more such rows. They must be left out, from both
+# sides of the equations: `table.notna().all(axis=1)` says which rows are complete.
+#
+# `np.linalg.lstsq(A, y)` finds the coefficients that bring `A @ coefficients` closest to `y`. A column of
+# ones provides the constant $c$. Here it recovers $y = 2x + 7$.
+
+# %%
+A = pd.DataFrame({"x": x, "constant": 1.0})
+np.linalg.lstsq(A, 2 * x + 7, rcond=None)[0]
+
+# %% [markdown]
+# **Your turn.** Write `fit_fir(x, y, lags)`. `x` and `y` are Series with a row for every hour, and either may
+# hold NaN. Fit the filter above, with its constant, and return just the `lags` coefficients $b_0, b_1, \dots$
+# The check plants a response in new data, and you must recover it.
+
+
+# %%
+def fit_fir(x, y, lags):
+    # BEGIN SOLUTION
+    matrix = pd.DataFrame({lag: x.shift(lag) for lag in range(lags)}).assign(constant=1.0)
+    complete = matrix.notna().all(axis=1) & y.notna()
+    coefficients = np.linalg.lstsq(matrix[complete], y[complete], rcond=None)[0]
+    return coefficients[:lags]
+    # END SOLUTION
+
+
+exercises.fit_fir.check(fit_fir)
+
+# %% [markdown]
+# `dst.LinearFilter` does the same for any number of inputs. Compare its first coefficients with your own
+# `fit_fir(train["vbs"], train["dst"], 48)`.
+
+# %%
+fir = dst.LinearFilter(ma={"vbs": 48}).fit(train, train["dst"])
+response = fir.impulse_response(48)["vbs"]
+print("first coefficients:", response.head(4).round(2).tolist())
 
 first_day = response.loc[1:20]
 slope, _ = np.polyfit(first_day.index, np.log(-first_day), 1)
-print(f"strongest at lag {response.idxmin()} h, and falls by e in {-1 / slope:.1f} h")
+print(f"strongest at lag {response.idxmin()} h, and falls by a factor e in {-1 / slope:.1f} h")
 
 # %% [markdown]
-# ## An autoregression is a differential equation
+# ## A leaky bucket
 #
-# An exponential is the Green's function of a leaky bucket, $dy/dt = q\,x - y/\tau$. From one hour to the
-# next, the bucket keeps a share $a = e^{-1/\tau}$ of its content and gains a little:
+# The response dies away roughly as an exponential. That is how a leaky bucket behaves:
+# $dy/dt = q\,x - y/\tau$, where $\tau$ is the **decay time**. From one hour to the next, the bucket keeps a
+# share $a = e^{-1/\tau}$ of its content, and gains a little:
 #
 # $$y(t) = a\,y(t-1) + b\,x(t) + c.$$
 #
-# A term in the output's own past is **autoregressive** (AR), and a filter with both kinds is **ARMA**. We
-# fit one, and add the pressure of this hour and the last.
+# A term in the output's own past is **autoregressive** (AR). The usual name for this filter is **ARX**:
+# autoregressive, with an external input. Our source and the kit call it ARMA, a name that statisticians keep
+# for a model driven by noise. The fit is as before, with one more column in the lag matrix. We also add the
+# pressure of this hour and the last.
 
 # %%
-arma = dst.LinearFilter(ar=1, ma={"vbs": [0], "root_p": [0, 1]}).fit(omni, omni["dst"])
-print(arma.formula_)
-print(arma.equation())
+arx = dst.LinearFilter(ar=1, ma={"vbs": [0], "root_p": [0, 1]}).fit(train, train["dst"])
+print(arx.formula_)
+print(arx.equation())
 
 # %%
-ax = response.plot(style="o", markersize=4, label="MA, 48 coefficients")
-arma.impulse_response(48)["vbs"].plot(label="ARMA, 2 coefficients")
+ax = response.plot(style="o", markersize=4, label="FIR, 48 coefficients")
+arx.impulse_response(48)["vbs"].plot(label="ARX, 2 coefficients")
 ax.set(xlabel="lag (hours)", ylabel="Dst (nT) after one hour of 1 mV/m")
 ax.legend(loc="lower right")
 plt.show()
 
 # %% [markdown]
-# Two numbers do much the same job as 48. They miss two details of the real response: it peaks an hour late,
-# and it has a slow tail. The last MA coefficient also stands in for all the older hours that the filter
-# cannot see. In the equation, the pressure acts mainly through its rate of change: it shifts Dst at once,
-# and stores nothing.
+# Two numbers, $a$ and $b$, do much the same job as 48. On real data they miss two details: the response peaks
+# late, and it has a slow tail. The last FIR coefficient is too large, because it also stands in for all the
+# older hours that the filter cannot see.
 #
 # **Exercise.** Write `decay_time(a, step)`: the time $\tau$ in hours, for a filter with the AR coefficient
 # `a` whose samples are `step` hours apart.
@@ -105,25 +180,31 @@ exercises.decay_time.check(decay_time)
 # %% [markdown]
 # ## One step, or running free
 #
-# An AR term can be fed the *measured* Dst of an hour ago, for a **one-step** prediction. Or it can be fed
-# the filter's *own* last output, which is **free running** and needs only the wind.
+# An AR term can be fed the *measured* Dst of an hour ago, for a **one-step** prediction. Or it can be fed the
+# filter's *own* last output, which is **free running** and needs only the wind.
+#
+# We test both on the validation year, which the fit has not seen. The score is the root of the mean squared
+# error, or **RMS error**.
 
 # %%
-predictions = pd.DataFrame({"one step": arma.predict(omni, omni["dst"]), "free running": arma.run(omni)})
+predictions = pd.DataFrame(
+    {"one step": arx.predict(validation, validation["dst"]), "free running": arx.run(validation)}
+)
+storm = deepest_storm(validation)
 ax = storm["dst"].plot(color="0.7", linewidth=4, label="measured")
 predictions.loc[storm.index].plot(ax=ax, style=["-", "--"], xlabel="UTC", ylabel="Dst (nT)")
 ax.legend()
 plt.show()
 
-(predictions.sub(omni["dst"], axis=0) ** 2).mean().pow(0.5).round(1).rename("RMS error (nT)")
+(predictions.sub(validation["dst"], axis=0) ** 2).mean().pow(0.5).round(1).rename("RMS error in 2003 (nT)")
 
 # %% [markdown]
-# The one-step curve looks superb, but it is corrected every hour. Free running is the harder test, because
-# errors pile up for a decay time. With $a \ge 1$ they would pile up for ever, and `fit` would warn that the
-# filter is **unstable**.
+# The one-step curve looks superb, but it is corrected by a measurement every hour. Free running is the harder
+# test, because each error is carried on for about a decay time. With $a \ge 1$ errors would never fade, and
+# the filter would be **unstable**.
 #
-# **Exercise.** Write `free_run(a, b, x, start)`, which returns $y(t) = a\,y(t-1) + b\,x(t)$ for every
-# element of `x`. `start` is the output before the first one.
+# **Exercise.** Write `free_run(a, b, x, start)`, which returns $y(t) = a\,y(t-1) + b\,x(t)$ for every element
+# of `x`. `start` is the output before the first one.
 
 
 # %%
@@ -139,118 +220,72 @@ def free_run(a, b, x, start):
 exercises.free_run.check(free_run)
 
 # %% [markdown]
-# ## Gaps
-#
-# Spacecraft drop out. `LinearFilter` first lines each hour up with its past, and only then omits the
-# incomplete equations. It is tempting to draw a line across each gap instead. To see what that does, we
-# remove every other day ourselves: first from the input, and then from the output.
-
-# %%
-lost = np.arange(len(omni)) // 24 % 2 == 1
-treatments = {
-    "no extra gaps": lambda series: series,
-    "gaps omitted": lambda series: series.mask(lost),
-    "gaps interpolated": lambda series: series.mask(lost).interpolate(),
-}
-
-# %%
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.5), sharey=True)
-for (name, treat), style in zip(treatments.items(), ["o-", "x:", "^--"], strict=True):
-    moving = dst.LinearFilter(ma=16).fit(treat(omni["vbs"]), omni["dst"])
-    leaky = dst.LinearFilter(ar=1).fit(omni["vbs"], treat(omni["dst"]))
-    left.plot(moving.impulse_response(12), style)
-    right.plot(leaky.impulse_response(24), style, label=f"{name}: τ = {leaky.decay_time_:.0f} h")
-left.set(title="MA filter, gaps in VBs", xlabel="lag (hours)", ylabel="response (nT per mV/m)")
-right.set(title="ARMA filter, gaps in Dst", xlabel="lag (hours)")
-right.legend()
-plt.show()
-
-# %% [markdown]
-# Omitting costs rows, so the coefficients are noisier, but they scatter about the truth. Interpolating biases
-# them, however much data there is. On the left, the response is smeared: it starts more gently and is too
-# weak. On the right, the filter has learned our ruler. Along a straight line, each hour is almost the same as
-# the last, whatever the wind does. So the decay time grows by more than half, and VBs loses much of its
-# effect.
-#
-# **Exercise.** After `dropna()`, the row above is not always an hour ago. Write `hour_before(series)`: for
-# each timestamp of `series`, its value one hour earlier, or NaN if that hour is not there.
-
-
-# %%
-def hour_before(series):
-    # BEGIN SOLUTION
-    return series.shift(freq="1h").reindex(series.index)
-    # END SOLUTION
-
-
-exercises.hour_before.check(hour_before)
-
-# %% [markdown]
-# ## Is it a ring?
-#
-# Dst is an average over four observatories. One of them is San Juan, in Puerto Rico. Its own disturbance
-# $\Delta H$ is the horizontal field minus that of the month's quietest days. If the current were a perfect
-# ring, the one-point filter $\Delta H = b_0\,\mathrm{Dst} + c$ would have the same $b_0$ all day, as the
-# Earth turns underneath. So we **localise** the filter, and fit one for each hour of local time.
-
-# %%
-one_point = dst.LinearFilter(ma={"dst": 1})
-by_hour = dst.BinnedFilter(one_point, {"local_time": range(25)}).fit(station, station["delta_h"])
-b0 = by_hour.coefficients_["dst(t)"]
-
-plt.plot(b0.index.mid, b0, "o-")
-plt.gca().set(xlabel="local time at San Juan (hours)", ylabel="$b_0$", xticks=range(0, 25, 6))
-plt.show()
-print(f"b0 runs from {b0.min():.2f} to {b0.max():.2f}. It is {b0[5]:.2f} at 5 h, and {b0[18]:.2f} at 18 h.")
-
-# %% [markdown]
-# A storm is much deeper in the afternoon and at dusk than at dawn. Fresh ions arrive from the night side
-# and drift west, and many leave before they complete a turn. They make a **partial ring current** over the
-# evening sky.
-#
-# ## Localising in state and in time
-#
-# Bins need not be hours of the day. Bins of the driver ask whether the bucket leaks at the same rate in
-# calm and in storm, which is a nonlinear question put to a linear tool.
-
-# %%
-by_drive = dst.BinnedFilter(arma, {"vbs": [0, 0.5, 1.5, 4, np.inf]}).fit(omni, omni["dst"])
-decay = -1 / np.log(by_drive.coefficients_["dst(t-1)"])
-pd.DataFrame({"decay time (h)": decay.round(1), "hours": by_drive.n_rows_})
-
-# %% [markdown]
-# A linear system, such as the simulated one, gives about the same time in every row. The real ring current
-# decays faster the harder it is driven.
-#
-# We can also refit every day, on the last 30 days only.
-
-# %%
-from sklearn.base import clone
-
-one_year = omni.loc["2003"]
-sliding = dst.SlidingFilter(arma, window=30 * 24, step=24).fit(one_year, one_year["dst"])
-
-ax = sliding.coefficients_.loc["2003-02":, "dst(t-1)"].plot(
-    figsize=(8, 3), xlabel="UTC", ylabel="AR coefficient"
-)
-whole_year = clone(arma).fit(one_year, one_year["dst"])
-ax.axhline(whole_year.coef_[0], color="0.5", linestyle="--")
-plt.show()
-
-# %% [markdown]
-# The coefficient wanders about the dashed value for the whole year, and jumps when a large storm enters or
-# leaves the window. Such a filter can follow a system that changes, but it is hard to tell that change from
-# noise.
-#
-# **To discuss.** The MA filter and the ARMA filter each gave a decay time. If the two disagree, what does
+# **To discuss.** The FIR filter and the ARX filter each gave a decay time. If the two disagree, what does
 # that say about the single leaky bucket? Which would you quote?
 #
+# <details><summary>A model answer</summary>
+#
+# A true leaky bucket gives the same time both ways, up to noise. If they clearly disagree, the response is
+# not one exponential: it may have a fast part and a slow tail, or depend on the size of the storm. The ARX
+# fit is set by the change over one hour, and our FIR estimate by the first day. Quote both, each with its
+# method, and show the impulse response.
+#
+# </details>
+
+# %% [markdown]
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** The autocorrelation of a series falls very slowly with the lag. What does its spectrum look
+# like?
+#
+# - **a.** Most of the variance is at low frequencies.
+# - **b.** Most of the variance is at high frequencies.
+# - **c.** The variance is the same at all frequencies.
+
+# %%
+# BEGIN SOLUTION
+long_memory = "a"
+# END SOLUTION
+
+exercises.long_memory.check(long_memory)
+
+# %% [markdown]
+# **Question 2.** After one pulse of input, how long do the two filters go on responding?
+#
+# - **a.** Both for as many hours as they have coefficients.
+# - **b.** The FIR filter for 48 hours, and the ARX filter for one.
+# - **c.** The FIR filter for 48 hours, and the ARX filter without end.
+
+# %%
+# BEGIN SOLUTION
+fir_or_arx = "c"
+# END SOLUTION
+
+exercises.fir_or_arx.check(fir_or_arx)
+
+# %% [markdown]
+# **Question 3.** A filter has a small one-step error on a new year. Has it learned how the wind drives Dst?
+#
+# - **a.** Yes, because it never saw that year in the fit.
+# - **b.** Not surely, because repeating the last Dst does well too.
+# - **c.** Yes, because a free run only repeats that small step.
+
+# %%
+# BEGIN SOLUTION
+small_step_error = "b"
+# END SOLUTION
+
+exercises.small_step_error.check(small_step_error)
+
+# %% [markdown]
 # ## Recap
 #
-# - MA coefficients are a Green's function. AR coefficients are a differential equation.
-# - Judge a model of the dynamics by its free run, not by one step.
-# - Lag first, then omit the gaps. Interpolation smears a response, and lengthens a decay time.
-# - A filter for each local time, state or month shows what one filter averages away.
+# - The autocorrelation and the spectrum are two views of a series' memory.
+# - A lag matrix turns a filter into an ordinary least-squares problem.
+# - FIR coefficients are the impulse response. An ARX filter is a leaky bucket.
+# - Judge a model of the dynamics by its free run, on a year that it has not seen.
 #
 # **Further reading.** The studies follow P. O'Brien's lecture *Linear Prediction Filters and Neural Networks*
 # (UCLA, 1999). The leaky bucket is from Burton, McPherron and Russell, J. Geophys. Res. 80, 4204 (1975).

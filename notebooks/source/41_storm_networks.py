@@ -1,13 +1,13 @@
 # %% [markdown]
-# # Opening a network's black box
+# # A small network for the ring current
 #
-# A linear filter is easy to read, but must treat a great storm as a scaled-up small one. A network need
-# not. If we train one on the ring current, can we get the physics back out of it?
+# A linear filter must treat a great storm as a small one scaled up. A neural network need not. Does that
+# freedom make it a better model of the ring current?
 #
-# After this lesson you can train a small network in a fraction of a second, choose its size, question it
-# with artificial inputs, and see where its answers stop being backed by data.
+# After this lesson you can build a small network from its formula, train one with a library, and find out
+# whether it beats a straight line.
 #
-# *About 50 minutes. Builds on "Linear filters and the ring current" and "A neural network in Keras".*
+# *About 45 minutes. Builds on "Linear filters and the ring current". It helps to have met a network before.*
 
 # %%
 import matplotlib.pyplot as plt
@@ -16,65 +16,94 @@ import pandas as pd
 
 from challenge import dst, start_lesson
 from challenge.dst.exercises import storm_networks as exercises
+from grader.figures import stamp
 
 start_lesson()
-station = dst.load_station(data="auto")
-omni = station[station.index.year.isin(dst.TRAINING_YEARS)]
+omni = dst.load_omni(data="auto")
 
 # %% [markdown]
-# Our network has one layer of hidden units, and a plain weighted sum as its output:
+# ## The task
+#
+# We predict by how much Dst changes in an hour. There are four inputs: Dst an hour ago, the driver VBs, and
+# the wind's pressure in this hour and the last. `dst.lagged` builds that lag matrix. We train on 2000 and
+# 2001, and **validate** on 2003: we score there, and never fit there.
+
+# %%
+inputs = dst.lagged(omni, {"dst": [1], "vbs": [0], "pressure": [0, 1]}).dropna()
+change = omni["dst"][inputs.index] - inputs["dst(t-1)"]
+X_train, y_train = inputs.loc[:"2001"], change.loc[:"2001"]
+X_validation, y_validation = inputs.loc["2003"], change.loc["2003"]
+X_train.head(3)
+
+# %% [markdown]
+# Two simple models set the standard. The first says that Dst never changes. The second is the linear filter.
+# We score each by the root of its mean squared error, the **RMS error**, in nT.
+
+# %%
+from sklearn.linear_model import LinearRegression
+
+
+def validation_error(predicted):
+    return np.sqrt(np.mean((predicted - y_validation) ** 2))
+
+
+linear = LinearRegression().fit(X_train, y_train)
+errors = {"no change": validation_error(0), "linear": validation_error(linear.predict(X_validation))}
+pd.Series(errors).round(2)
+
+# %% [markdown]
+# ## A network by hand
+#
+# A **hidden unit** takes a weighted sum of the inputs, and passes it through the function $\tanh$. That
+# function is a straight line near zero, and levels off at -1 and 1. The network's output is a weighted sum of
+# its units:
 #
 # $$y = v \cdot \tanh(W x + b) + c.$$
 #
-# Its four inputs are Dst an hour ago, VBs, and the pressure of this hour and the last. It uses the same
-# hour's solar wind, so it is a model of the dynamics and not a forecast. A network is only as good as the
-# data near the point where we ask it, so we look at the inputs first.
+# The numbers in $W$, $b$, $v$ and $c$ are the **weights**. Those in $b$ and $c$ are also called biases. With
+# one input and two units, we can draw the whole network.
 
 # %%
-lags = {"vbs": [0], "pressure": [0, 1]}
-inputs = dst.lagged(omni, {"dst": [1], **lags})
-
-figure, axes = plt.subplots(1, 3, figsize=(10, 2.8), sharey=True)
-for ax, name, unit in zip(axes, ["dst(t-1)", "vbs(t)", "pressure(t)"], ["nT", "mV/m", "nPa"], strict=True):
-    ax.hist(inputs[name].dropna(), bins=50, log=True)
-    ax.set_xlabel(f"{name} ({unit})")
-axes[0].set_ylabel("hours")
-plt.show()
-
-# %% [markdown]
-# Note the logarithmic scale. Quiet hours come in thousands, and the storms that we care about in handfuls.
-#
-# ## Two ways downhill
-#
-# **Gradient descent** moves the weights $w$ against the gradient of the squared error $E$, at a learning rate
-# $\eta$. **Momentum** $m$ adds a share of the previous step, which builds up speed along a narrow valley:
-#
-# $$\Delta w_s = -\eta\,\nabla E + m\,\Delta w_{s-1}.$$
-#
-# **Levenberg-Marquardt** (LM) uses the curvature too. Let $e$ be the errors, and $J$ the derivative of each
-# row's output by each weight. It solves
-#
-# $$(J^T J + \mu I)\,\Delta w = -J^T e.$$
-#
-# With no **damping** $\mu$, this jumps to the minimum of the linearised network. With a large one it is a
-# short step of gradient descent. LM raises $\mu$ until a step lowers the error, and then relaxes it.
-
-# %%
-trainers = {
-    "gradient descent": dst.Network(solver="gd", momentum=0, max_iter=500, starts=1),
-    "with momentum": dst.Network(solver="gd", momentum=0.9, max_iter=500, starts=1),
-    "Levenberg-Marquardt": dst.Network(solver="lm", starts=1),
-}
-for (name, network), style in zip(trainers.items(), [":", "--", "-"], strict=True):
-    curve = network.fit(inputs, omni["dst"]).curve_
-    plt.loglog(np.arange(1, len(curve)), curve[1:], style, label=name)
-plt.gca().set(xlabel="step", ylabel="RMS training error (nT)")
+x = np.linspace(-4, 4, 200)
+first, second = 1.0 * np.tanh(0.4 * x), 0.6 * np.tanh(2 * x - 3)
+plt.plot(x, first, ":", label="first unit")
+plt.plot(x, second, "--", label="second unit")
+plt.plot(x, first + second, label="their sum: the output")
+stamp(plt.gca(), None).set(xlabel="input", ylabel="output")
 plt.legend()
 plt.show()
 
 # %% [markdown]
-# LM gets further in tens of steps than the others do in hundreds. Each step solves a system with one row per
-# weight, so it suits dozens of weights, and not the millions of an image network.
+# One unit makes a gentle slope, and the other a step. Their sum is a curve with a bend, and each further unit
+# can add another.
+#
+# A unit whose input is far from zero is flat, and hardly responds to a change in its weights. So we
+# **standardise** the inputs, to a mean of 0 and a standard deviation of 1. Here is a network with four inputs
+# and two units. It keeps its 13 weights in one array.
+
+
+# %%
+def network(weights, X):
+    W, b, v, c = weights[:8].reshape(4, 2), weights[8:10], weights[10:12], weights[12]
+    scaled = (X - X_train.mean()) / X_train.std()
+    return np.tanh(scaled.to_numpy() @ W + b) @ v + c
+
+
+# %% [markdown]
+# ## Training it
+#
+# Training means finding the weights with the smallest squared error. A linear filter needs only one
+# least-squares solve for that. A network is not linear in its weights, but it is nearly so for a *small*
+# change in them. So we solve for the best small change, make it, and repeat.
+#
+# Let $e$ be the errors of all the rows. Let $J$, the **Jacobian**, hold the derivative of each row's output
+# by each weight. The change $\Delta w$ solves
+#
+# $$(J^T J + \mu I)\,\Delta w = -J^T e.$$
+#
+# Without $\mu$, this is the ordinary equation of least squares. The **damping** $\mu$ shortens the step. If a
+# step makes the error worse, we raise $\mu$ and try again. This method is called **Levenberg-Marquardt**
+# (LM).
 #
 # **Exercise.** Write one LM step. `jacobian` has a row for each sample and a column for each weight, and
 # `errors` is the output minus the target. Return $\Delta w$.
@@ -91,40 +120,57 @@ def lm_step(jacobian, errors, damping):
 exercises.lm_step.check(lm_step)
 
 # %% [markdown]
-# ## Not too clever
-#
-# Three habits guard against overfitting. First, have at least ten samples for each weight. Second, train
-# from five random starts, and keep the one that does best on **held-out** rows. `Network` holds out the last
-# quarter: neighbouring hours are so alike that a random quarter would be no test. Third, **starve** the
-# hidden layer, by removing units until the fit suffers. We try that on 25 days, and on three years.
+# SciPy's `least_squares` repeats such steps for us. It needs a function that gives the errors, and weights to
+# start from. We start from small random ones, so that the two units differ.
 
 # %%
-import warnings
+from scipy.optimize import least_squares
 
-starved = {}
-with warnings.catch_warnings(action="ignore", category=dst.FewSamples):  # we break the rule on purpose
-    for name, hours in {"25 days": 600, "three years": len(omni)}.items():
-        starved[name] = dst.starve(dst.Network(), inputs[:hours], omni["dst"][:hours], sizes=[8, 4, 2, 1])
-pd.concat(starved).round(2)
+start = np.random.default_rng(0).normal(0, 0.3, 13)
+fitted = least_squares(lambda weights: network(weights, X_train) - y_train, start, method="lm", ftol=1e-4)
+errors["network by hand"] = validation_error(network(fitted.x, X_validation))
+pd.Series(errors).round(2)
 
 # %% [markdown]
-# The errors are in nT. In both halves, more units lower the training error. With 25 days, the held-out error
-# rises at the same time, and is worst where there are under ten samples for each weight. With three years
-# the extra units do no such harm, but beyond two they gain next to nothing. We keep two.
+# Our 13 weights do about as well as the linear filter on real data, and a little better on simulated data.
+# That is the whole of a neural network: a formula, and a search for its weights.
 #
-# Is a network needed at all? The linear filter of the last lesson can take the same test. It has no bends,
-# but physics has told it to use $\sqrt{P}$.
+# ## With a library
+#
+# scikit-learn's network is `MLPRegressor`, in `sklearn.neural_network`. It is trained with `fit(X, y)`, like
+# the linear model above. These are its main settings.
+#
+# | Setting | Meaning |
+# |---|---|
+# | `hidden_layer_sizes=[5]` | One hidden layer, of five units |
+# | `activation="tanh"` | The function in each unit |
+# | `learning_rate_init=0.005` | It trains by many small steps downhill, and this is their size |
+# | `max_iter=200` | The most passes through the rows. Raise it if a warning says so |
+# | `random_state` | The seed of the starting weights |
+#
+# It does not standardise its inputs. `make_pipeline(StandardScaler(), model)` makes one model that does both.
+# The two names come from `sklearn.pipeline` and `sklearn.preprocessing`.
+#
+# **Your turn.** Train `my_network` on the training years, with scikit-learn or with Keras, to predict the
+# change from rows like those of `X_train`. Its validation error may be at most 6% above the linear filter's.
 
 # %%
-hidden = 2
-with_root, cut = omni.assign(root_p=np.sqrt(omni["pressure"])), len(omni) * 3 // 4
-arma = dst.LinearFilter(ar=1, ma={"vbs": [0], "root_p": [0, 1]}).fit(with_root[:cut], omni["dst"][:cut])
-misses = (arma.predict(with_root, omni["dst"]) - omni["dst"])[cut:]
-print(f"held-out error of the linear filter: {np.sqrt((misses**2).mean()):.2f} nT")
+# BEGIN SOLUTION
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+mlp = MLPRegressor(hidden_layer_sizes=[8], activation="tanh", learning_rate_init=0.01, random_state=0)
+my_network = make_pipeline(StandardScaler(), mlp).fit(X_train, y_train)
+# END SOLUTION
+
+exercises.my_network.check(my_network, inputs, change)
 
 # %% [markdown]
-# Five coefficients do at least as well as any of the networks. From one hour to the next the ring current is
-# nearly linear, and a network can only rediscover that. Always run this test before you trust a larger model.
+# ## How many units?
+#
+# More units can fit more bends, and also more noise. A rule of thumb is to have at least ten training rows
+# for each weight.
 #
 # **Exercise.** By the rule of ten, how many hidden units can `rows` samples of `inputs` inputs support? Write
 # `most_units`, which returns a whole number. Count the biases too.
@@ -140,156 +186,97 @@ def most_units(rows, inputs):
 exercises.most_units.check(most_units)
 
 # %% [markdown]
-# One input is the output of an hour ago, which makes the network **output recurrent**. In training it gets
-# the measured value, so the loop is only implicit and LM still applies. Later we will close the loop.
+# The rule only gives a ceiling. To choose a size, try several and compare them on the validation year.
+# `dst.Network` is the fast version of our hand-made network. It trains by LM from five random starts, and
+# keeps the one that does best on the last quarter of its training rows. We give it first 25 days, and then
+# both years.
 
 # %%
-ring = dst.OutputRecurrent(dst.Network(hidden), lags).fit(omni, omni["dst"])
-ring.network_.starts_.round(2)
+import warnings
 
-# %% [markdown]
-# Those are the five starts, with their errors in nT. They differ only in their first random weights.
-#
-# ## Phase space
-#
-# The weights tell us nothing, so we experiment on the network as we cannot on the Sun. A plot of a quantity's
-# rate of change against the quantity itself is a **phase space**. Under a steady driver, a storm moves along
-# one curve in it, its **trajectory**. We hold the pressure at 3 nPa, sweep Dst, and draw the trajectory for
-# several values of VBs. The grey cells count the training hours. A curve is dotted where fewer than ten of
-# them lie near it, in all four inputs.
-
-# %%
-steady = {"pressure(t)": 3, "pressure(t-1)": 3}
-dst.plot_phase_space(ring, np.linspace(-250, 0, 51), {"vbs(t)": [0, 2, 4]}, steady)
+sizes = [1, 2, 4, 8]
+for name, hours, style in [("25 days", 600, "x--"), ("two years", len(X_train), "o-")]:
+    with warnings.catch_warnings(action="ignore", category=dst.FewSamples):  # we break the rule on purpose
+        networks = [dst.Network(size).fit(X_train[:hours], y_train[:hours]) for size in sizes]
+    plt.plot(sizes, [validation_error(each.predict(X_validation)) for each in networks], style, label=name)
+plt.axhline(errors["linear"], color="0.5", linestyle=":", label="linear, two years")
+plt.gca().set(xlabel="hidden units", ylabel="RMS error in 2003 (nT)", xticks=sizes)
+plt.legend()
 plt.show()
 
 # %% [markdown]
-# Where they are solid, the trajectories are close to straight lines, as for the leaky bucket
-# $\Delta \mathrm{Dst} = q\,\mathrm{VBs} - \mathrm{Dst}/\tau$. The slope gives $\tau$, and more VBs shifts the
-# line down. Where a line crosses zero, injection balances loss, and a storm stops deepening. The real ones
-# bend a little, so that a deep storm recovers faster. Any bend in a dotted part may be physics, or may be a
-# $\tanh$ running out: the data cannot say.
+# With 25 days, every size does worse than the linear filter, and the largest does worse than the smallest.
+# With two years, the extra units do little harm, but beyond two they gain next to nothing. More data helped
+# far more than more units.
 #
-# **Exercise.** Write `read_trajectory(states, changes)`. Fit a line to one trajectory, and return the time
-# $\tau$ in hours and the Dst at which it comes to rest.
-
-
-# %%
-def read_trajectory(states, changes):
-    # BEGIN SOLUTION
-    slope, intercept = np.polyfit(states, changes, 1)
-    return -1 / slope, -intercept / slope
-    # END SOLUTION
-
-
-exercises.read_trajectory.check(read_trajectory)
+# Even the best network is not far below the dotted line. From one hour to the next the ring current is nearly
+# linear, and a network can only rediscover that.
+#
+# **To discuss.** A colleague's network predicts Dst itself, from the same four inputs, and explains over 95%
+# of its variance. Should you be impressed?
+#
+# <details><summary>A model answer</summary>
+#
+# Not yet. One of the inputs is Dst an hour ago, and Dst changes slowly, so merely repeating that input
+# explains about as much. Ask for the error on a later year, beside those of "no change" and of a linear
+# filter. Predicting the change, as we did, keeps the easy part out of the score.
+#
+# </details>
 
 # %% [markdown]
-# ## Ask twice
+# ## Check your understanding
 #
-# The localised filter found that the real ring current decays faster when it is driven hard. Before we
-# credit a network with the same discovery, we put the question to several. They differ only in their size
-# and their random starts.
-
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** You take the tanh out of a network with 50 hidden units. What can it fit now?
+#
+# - **a.** The same curves, since it has just as many weights.
+# - **b.** Only what a linear filter can, whatever its weights.
+# - **c.** Nothing, since its output would grow without limit.
 
 # %%
-def decay_times(network):
-    model = dst.OutputRecurrent(network, lags).fit(omni, omni["dst"])
-    grid = dst.sweep(model, {"dst(t-1)": np.linspace(-250, 0, 51), "vbs(t)": [0, 2, 4]}, steady)
-    lines = grid[grid["density"] >= 10].groupby("vbs(t)")
-    kept = lines.apply(lambda line: np.polyfit(line["dst(t-1)"], line["output"], 1)[0])
-    return 1 / (1 - kept)
+# BEGIN SOLUTION
+why_tanh = "b"
+# END SOLUTION
 
-
-times = {
-    (size, seed): decay_times(dst.Network(size, random_state=seed)) for size in [2, 4] for seed in [0, 1, 2]
-}
-pd.DataFrame(times).rename_axis(columns=["hidden units", "seed"]).T.round(1)
+exercises.why_tanh.check(why_tanh)
 
 # %% [markdown]
-# The table gives $\tau$ in hours. On simulated data every entry is near the true 14. On real data the small
-# networks agree with each other, and find a slight trend. The larger ones fit the training hours better, yet
-# disagree on how much $\tau$ changes with VBs. A result that changes with the seed is a property of the
-# network, and not of the magnetosphere.
+# **Question 2.** Eight units have a lower training error than two. Which should you use?
 #
-# ## A square pulse
-#
-# Now we close the loop, and switch VBs on for six hours. This is the network's stand-in for an impulse
-# response.
+# - **a.** Eight, because they have captured more of the physics.
+# - **b.** Two, because a smaller network always predicts better.
+# - **c.** Whichever does better on the year that neither has seen.
 
 # %%
-dst.plot_pulse(ring, "vbs", heights=[2, 5, 20], hours=6, fixed={"pressure": 3})
-plt.show()
+# BEGIN SOLUTION
+choose_size = "c"
+# END SOLUTION
+
+exercises.choose_size.check(choose_size)
 
 # %% [markdown]
-# Each pulse makes a main phase and a recovery. For a linear system the three curves would be one shape in
-# three sizes. The strongest is dotted for its whole main phase: the network answers as readily as ever, with
-# almost nothing to go on.
+# **Question 3.** Why train a network several times, from different random weights?
 #
-# ## Which errors matter?
-#
-# A squared error lets a few storm hours outvote many quiet ones. A **relative error** divides each miss by
-# the size of the target, here by at least 10 nT, so that rare large events do not take over the fit.
+# - **a.** The search can end in different minima from different starts.
+# - **b.** Each start shows the network a different part of the data.
+# - **c.** Each start adds to what the ones before it have learned.
 
 # %%
-relative = dst.OutputRecurrent(dst.Network(hidden, loss="relative"), lags).fit(omni, omni["dst"])
-models = {"squared": ring, "relative": relative}
-predictions = pd.DataFrame({name: model.predict(omni, omni["dst"]) for name, model in models.items()})
-sizes = pd.cut(omni["dst"], [-500, -100, -30, -10, 10])
-(predictions.sub(omni["dst"], axis=0) ** 2).groupby(sizes).mean().pow(0.5).round(2)
+# BEGIN SOLUTION
+several_starts = "a"
+# END SOLUTION
+
+exercises.several_starts.check(several_starts)
 
 # %% [markdown]
-# The table gives the RMS error in nT, from storms down to the quietest hours. Training on the relative error
-# gains a little where Dst is near zero, and pays for it with twice the error in storms. For a storm warning
-# that is a poor bargain. Choose the loss that says what a miss costs you.
-#
-# ## The partial ring current again
-#
-# The localised filter needed 24 separate fits. A network can take local time as an input, and VBs as well.
-# We give it the time as a sine and a cosine, so that 23:59 lies next to 00:01.
-
-
-# %%
-def clock(hour):
-    return {"sin": np.sin(2 * np.pi * hour / 24), "cos": np.cos(2 * np.pi * hour / 24)}
-
-
-ground_inputs = station[["dst", "vbs"]].assign(**clock(station["local_time"]))
-ground = dst.Network(hidden=6).fit(ground_inputs, station["delta_h"])
-
-# %%
-figure, axes = plt.subplots(1, 2, figsize=(11, 4), sharey=True)
-for ax, (name, hour) in zip(axes, {"dawn": 6, "dusk": 18}.items(), strict=True):
-    dst.plot_sweep(ground, {"dst": np.linspace(-150, 0, 31), "vbs": [0, 5]}, clock(hour), ax=ax)
-    ax.set(title=f"{name}, {hour} h", ylim=(-200, 20))
-plt.show()
-
-# %% [markdown]
-# At either time $\Delta H$ is nearly linear in Dst, and the line is steeper at dusk. Now we can ask what no
-# observatory can measure directly: how does the asymmetry depend on VBs, at the same Dst? VBs of 0 stands for
-# the recovery, and 5 mV/m for the main phase.
-
-# %%
-probe = {"dst": [-60], "vbs": [0, 5]}
-dawn, dusk = (dst.sweep(ground, probe, clock(hour)).set_index("vbs") for hour in [6, 18])
-asymmetry = pd.DataFrame({"dusk minus dawn (nT)": (dusk["output"] - dawn["output"]).round(1)})
-asymmetry.assign(**{"hours near dawn": dawn["density"], "hours near dusk": dusk["density"]})
-
-# %% [markdown]
-# In the real data the asymmetry is far stronger in the main phase, while ions are being injected. Once the
-# driver stops, they spread into a ring. The simulated station has no such effect, so there the two rows
-# should roughly agree, and their difference shows how far a network can be trusted on so few hours.
-#
-# **To discuss.** An operator asks what your network predicts for a storm twice as deep as any in its training
-# set. What does a sum of $\tanh$ units do out there, and what would the linear filter do?
-#
 # ## Recap
 #
-# - For a small network, Levenberg-Marquardt needs far fewer steps than gradient descent.
-# - Keep ten samples per weight, take the best of five starts on held-out rows, and starve the hidden layer.
-# - Compare a network with a linear model. It may have nothing to add.
-# - Read a network by feeding it artificial inputs. Believe what several networks agree on.
-# - Always draw the training density with the answer. Networks interpolate well, and extrapolate badly.
+# - A network is a weighted sum of bent weighted sums. Standardise its inputs.
+# - Levenberg-Marquardt trains a small one by repeated, damped least squares.
+# - Choose its size on a year that it has not seen.
+# - Always compare it with a linear model. It may have little to add.
 #
 # **Further reading.** The studies follow P. O'Brien's lecture *Linear Prediction Filters and Neural Networks*
-# (UCLA, 1999), which recommends Beale, Hagan and Demuth, *Neural Network Design*, for the training methods.
+# (UCLA, 1999). For the training methods, see Hagan, Demuth and Beale, *Neural Network Design*. The options of
+# `dst.Network` let you try gradient descent with momentum, and a loss that counts relative errors.

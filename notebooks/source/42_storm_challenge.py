@@ -1,13 +1,14 @@
 # %% [markdown]
 # # The storm challenge
 #
-# A spacecraft upstream measures the solar wind. From that alone, with no magnetometer on the ground, how
-# well can we tell the depth of a magnetic storm?
+# A spacecraft upstream measures the solar wind. From that alone, with no magnetometer on the ground, how well
+# can we tell the depth of a magnetic storm?
 #
-# After this lesson you can validate a model of a time series, give it a memory in three ways, and tell a
-# true forecast from one that has peeked.
+# After this lesson you can give a model a memory, validate it on a later year, and tell a true forecast from
+# one that has used the future.
 #
-# *About 50 minutes. Builds on "Linear filters and the ring current" and "Opening a network's black box".*
+# *About 50 minutes. Builds on "Linear filters and the ring current" and "A small network for the ring
+# current".*
 
 # %%
 import matplotlib.pyplot as plt
@@ -25,13 +26,12 @@ task
 
 # %% [markdown]
 # The test rows hold no Dst at all. If they held the last hour's, each row would give away its neighbour's
-# answer. They also come from other years than the training rows, and we validate in the same way: two years
-# to fit, and a third to choose between models. Each id ends in its date and hour.
+# answer. They also come from later years than the training rows. We validate in the same way: we fit on 2000
+# and 2001, and choose between models on 2003. Each id ends in its date and hour, which we make the index.
 
 # %%
 hours, test = (table.set_index(dst.times_of(pd.Index(table["id"]))) for table in [task.train, task.test])
-train, validation = hours.loc["2001":], hours.loc["2000"]
-validated = {}
+train, validation = hours.loc[:"2001"], hours.loc["2003"]
 
 
 def scores(predictions):
@@ -47,8 +47,8 @@ def scores(predictions):
 # ## The physics to beat
 #
 # Burton and colleagues published the leaky bucket in 1975, with a fixed decay time. In 2000, O'Brien and
-# McPherron let that time shorten as VBs grows. Neither needs training. Our own ARMA filter joins them,
-# running free. It gives no answer in a gap, and the challenge wants every hour, so we repeat its last one.
+# McPherron let that time shorten as VBs grows. Neither needs training. Our own ARX filter joins them, running
+# free. It gives no answer in a gap, and the challenge wants every hour, so `ffill` repeats its last one.
 
 
 # %%
@@ -56,45 +56,46 @@ def drivers(table):
     return pd.DataFrame({"vbs": table["vbs"], "root_p": np.sqrt(table["pressure"])})
 
 
-arma = dst.LinearFilter(ar=1, ma={"vbs": [0], "root_p": [0, 1]}).fit(drivers(train), train["dst"])
-validated["Burton"] = dst.burton(validation)
-validated["O'Brien-McPherron"] = dst.obrien(validation)
-validated["ARMA"] = arma.run(drivers(validation)).ffill().fillna(train["dst"].mean())
+arx = dst.LinearFilter(ar=1, ma={"vbs": [0], "root_p": [0, 1]}).fit(drivers(train), train["dst"])
+validated = {"Burton": dst.burton(validation), "O'Brien-McPherron": dst.obrien(validation)}
+validated["ARX"] = arx.run(drivers(validation)).ffill().fillna(train["dst"].mean())
 scores(validated)
 
 # %% [markdown]
+# On real data every model is several times worse in storms than over all hours. That is partly because the
+# wind data have a gap in the great storm of October 2003, and it must be predicted all the same. Burton's
+# score is the one that you will have to beat.
+#
 # ## Memory as features
 #
-# An ordinary regressor sees one row at a time, so the row must carry its own past. An **exponential
-# average** of an input is a leaky bucket with a half-life of our choice. Given several, a linear model can
-# mix them into a response with a fast part and a slow tail. In a gap we keep the last value for three hours,
-# and then assume a quiet wind. The averages resemble each other, so we fit a **ridge** regression: least
-# squares plus `alpha` times the sum of the squared coefficients, which keeps them from cancelling wildly.
+# An ordinary regressor sees one row at a time, so the row must carry its own past. An **exponential average**
+# does that: it averages an input over all earlier hours, with weights that halve after each **half-life**. It
+# is a leaky bucket, and pandas computes it with `ewm`.
+#
+# First we must fill the gaps without looking ahead. We keep the last value for three hours, and then assume a
+# quiet wind.
 
 
 # %%
-def memories(table, **more):
-    wind = drivers(table).assign(root_vbs=np.sqrt(table["vbs"]), speed=table["speed"], **more)
-    wind = wind.ffill(limit=3).fillna({"root_p": 1.4, "speed": 450}).fillna(0)
-    averages = [
-        wind.ewm(halflife=f"{span}h", times=table.index).mean().add_suffix(f" {span} h")
-        for span in [1, 3, 9, 27, 81]
-    ]
-    return pd.concat([wind, *averages], axis=1)
+def filled(table):
+    return drivers(table).ffill(limit=3).fillna({"vbs": 0, "root_p": 1.4})
 
+
+vbs = filled(train)["vbs"]
+averages = pd.DataFrame({f"half-life {span} h": vbs.ewm(halflife=span).mean() for span in [2, 10, 50]})
 
 # %%
-from sklearn.linear_model import Ridge
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
-
-ridge = make_pipeline(StandardScaler(), Ridge(alpha=30)).fit(memories(train), train["dst"])
-validated["averages"] = pd.Series(ridge.predict(memories(validation)), validation.index)
-scores(validated)
+deepest = train["dst"].idxmin()
+storm = slice(deepest - pd.Timedelta("1D"), deepest + pd.Timedelta("3D"))
+figure, (top, bottom) = plt.subplots(2, sharex=True, figsize=(8, 4.5))
+averages.loc[storm].plot(ax=top, style=[":", "-", "--"], ylabel="VBs (mV/m)")
+(-train["dst"]).loc[storm].plot(ax=bottom, color="0.5", xlabel="UTC", ylabel="minus Dst (nT)")
+plt.show()
 
 # %% [markdown]
-# Over all real hours this beats every single bucket, because the real recovery has more than one time scale.
-# On simulated data the ARMA filter is already the true equation, and the best that others can do is match it.
+# The short average follows each gust, and the long one barely notices the storm's end. The middle one already
+# looks like the storm itself, which is drawn below it, upside down. Given several averages, a linear model
+# can mix them into a response with a fast part and a slow tail.
 #
 # Every feature must be **causal**: built from this hour and earlier ones. A centred window or an
 # interpolation reads the future, and earns a score that no working service could match.
@@ -120,38 +121,6 @@ exercises.recent_peak.check(recent_peak)
 #
 # $$h_t = \tanh(W x_t + U h_{t-1} + b), \qquad y_t = v \cdot h_t + c.$$
 #
-# In Keras that is a `SimpleRNN` layer, followed by a `Dense` one. Rows can no longer be shuffled, since each
-# depends on all before it. We train on unbroken stretches of five days. The units start each stretch knowing
-# nothing, so its first day gets no weight in the loss. A gradient that passes back through so many hours
-# can explode, so `clipnorm` caps its length, and `CosineDecay` shrinks the steps as training goes on.
-# Networks learn best on numbers near 1, so we scale the inputs, and count Dst in units of 50 nT.
-
-# %%
-import keras
-
-scaler = StandardScaler().fit(drivers(train))
-scaled = pd.DataFrame(scaler.transform(drivers(train)), train.index)
-x, y = dst.sequences(scaled, train["dst"] / 50, length=120, step=24)
-warmed_up = np.tile(np.arange(120) >= 24, (len(x), 1)).astype("float32")
-
-elman = dst.elman(inputs=2, hidden=8)
-rate = keras.optimizers.schedules.CosineDecay(0.01, decay_steps=60 * len(x) // 32)
-elman.compile(keras.optimizers.Adam(rate, clipnorm=1), "mse", steps_per_execution=32, jit_compile=True)
-elman.fit(x, y, sample_weight=warmed_up, epochs=60, verbose=0)
-print(x.shape, "stretches, hours, inputs")
-
-# %% [markdown]
-# To predict, we feed it the whole validation year as one long stretch. `[None]` makes a batch of one.
-
-# %%
-whole_year = scaler.transform(memories(validation)[["vbs", "root_p"]])
-validated["Elman"] = pd.Series(50 * elman.predict(whole_year[None], verbose=0).ravel(), validation.index)
-scores(validated)
-
-# %% [markdown]
-# With two inputs and no hint of a decay time, it comes close to the ARMA filter. It does not beat it, and in
-# storms it is worse. It had to learn from a few dozen storms what the filter was told in one equation.
-#
 # **Exercise.** Write the Elman layer in NumPy. `x` has one row per hour. Start from $h = 0$, and return one
 # row of hidden units per hour. As in Keras, multiply from the right: `x[t] @ W` and `h @ U`.
 
@@ -169,32 +138,105 @@ def elman_states(x, W, U, b):
 exercises.elman_states.check(elman_states)
 
 # %% [markdown]
-# ## Memory from physics, then corrected
+# In Keras that is a `SimpleRNN` layer, followed by a `Dense` one, and `dst.elman` builds the pair. It starts
+# $U$ so that each unit keeps 0.9 of its last value. That is a strong hint: it is a decay time of about ten
+# hours.
 #
-# The kit's reference model has three stages. It first fits a ring-current equation, whose driver is a product
-# of powers of the speed, the field, the field's direction, the density and the tilt of the Earth's dipole.
-# A linear stage adds exponential averages. Small networks and boosted trees then learn what is left over.
+# We train on unbroken stretches of five days. The units start each stretch knowing nothing, so its first day
+# gets no weight in the loss. Networks learn best on numbers near 1, so we scale the inputs, and count Dst in
+# units of 50 nT.
+
+# %%
+from sklearn.preprocessing import StandardScaler
+
+scaler = StandardScaler().fit(drivers(train))
+scaled = pd.DataFrame(scaler.transform(drivers(train)), train.index)
+x, y = dst.sequences(scaled, train["dst"] / 50, length=120, step=24)
+warmed_up = np.tile(np.arange(120) >= 24, (len(x), 1)).astype("float32")
+print(x.shape, "stretches, hours, inputs")
+
+# %%
+import keras
+
+elman = dst.elman(inputs=2, hidden=8)
+rate = keras.optimizers.schedules.CosineDecay(0.01, decay_steps=60 * len(x) // 32)  # ever smaller steps
+optimiser = keras.optimizers.Adam(rate, clipnorm=1)  # a gradient through many hours can explode, so cap it
+elman.compile(optimiser, "mse", steps_per_execution=32, jit_compile=True)
+elman.fit(x, y, sample_weight=warmed_up, epochs=60, verbose=0)
+
+whole_year = scaler.transform(filled(validation))[None]  # a batch of one long stretch
+validated["Elman"] = pd.Series(50 * elman.predict(whole_year, verbose=0).ravel(), validation.index)
+scores(validated)
+
+# %% [markdown]
+# The network ends up close to the ARX filter, for far more work. It had to learn from a few dozen storms what
+# the filter was told in one equation.
+#
+# ## Your entry
+#
+# Any scikit-learn regressor has `fit(features, target)` and `predict(features)`. A good first choice is
+# `Ridge`, in `sklearn.linear_model`. It is least squares with a small price on large coefficients, which
+# keeps similar columns from cancelling each other wildly.
+#
+# **Your turn.** Build features, and fit a model on `train`. Then define a function `my_entry(table)` that
+# returns a prediction of Dst for every row of a table like `test`. It must be causal, and beat Burton's RMSE
+# on the validation year.
+
+# %%
+# BEGIN SOLUTION
+from sklearn.linear_model import Ridge
+
+
+def memories(table):
+    wind = filled(table)
+    wind["root_vbs"] = np.sqrt(wind["vbs"])
+    averages = [wind.ewm(halflife=span).mean().add_suffix(f" {span} h") for span in [1, 3, 9, 27, 81]]
+    return pd.concat([wind, *averages], axis=1)
+
+
+ridge = Ridge().fit(memories(train), train["dst"])
+
+
+def predict_dst(table):
+    return ridge.predict(memories(table))
+
+
+my_entry = predict_dst
+
+# END SOLUTION
+
+exercises.my_entry.check(my_entry, train, validation)
+
+# %% [markdown]
+# To improve it, compare ideas on the validation year. A dense wind couples more strongly, which suggests
+# `np.sqrt(vbs * pressure)` as an input. The kit's reference model goes further. It fits an equation that uses
+# the speed, the density and the whole magnetic field, and lets small networks and trees learn what is left
+# over.
 
 # %%
 validated["reference"] = dst.reference_model().fit(train[task.features], train["dst"]).predict(validation)
 scores(validated)
 
+# %% [markdown]
+# On real data the reference is well ahead. On simulated data the ARX filter is already the true equation, and
+# the best that others can do is to match it.
+#
+# When you have finished choosing, grade on the test years, once. Until your answer is right, this cell hands
+# in Burton's model.
+
 # %%
-deepest = validation["dst"].idxmin()
-storm = slice(deepest - pd.Timedelta("1D"), deepest + pd.Timedelta("3D"))
-ax = validation.loc[storm, "dst"].plot(color="0.7", linewidth=4, label="measured", figsize=(8, 4))
-shown = pd.DataFrame(validated).loc[storm, ["Burton", "Elman", "reference"]]
-shown.plot(ax=ax, style=[":", "--", "-"], xlabel="UTC", ylabel="Dst (nT)")
-ax.legend()
-plt.show()
+passed = exercises.my_entry.check(my_entry, train, validation).status == "right"
+predicted = my_entry(test) if passed else dst.burton(test)
+test[["id"]].assign(dst=np.ravel(predicted)).to_csv("storm_challenge.csv", index=False)
+task.grade("storm_challenge.csv")
 
 # %% [markdown]
-# On real data the reference is well ahead of the rest: it knows more of the wind than VBs and pressure, and
-# leaves the great storms to its equation, which does not saturate.
+# **MAE** is the mean absolute error, which a few large misses move less than the RMSE. **R²** is one minus
+# the ratio of your squared error to that of the best constant, so it is negative if a constant does better.
 #
-# The figure shows the deepest storm of the validation year. The models agree on when it begins. They differ
-# in its depth, and in the recovery, where Burton's short decay time lets go too soon. A network's $\tanh$
-# units saturate, so it tends to fall short of the greatest storms.
+# Mind the width of the intervals. An error in one hour is much like that in the next, so the grader resamples
+# whole blocks of time. When a few great storms hold most of the squared error, another two years could give a
+# very different score.
 #
 # ## A true forecast
 #
@@ -227,63 +269,72 @@ def skill(measured, forecast):
 exercises.skill.check(skill)
 
 # %% [markdown]
-# ## Your submission
-#
-# Each keyword that you give `memories` becomes a new input, with its own averages. More is not always better:
-# the field's strength `b` makes the real validation score worse. Products that have a physical reason help.
-# A dense wind couples more strongly, which suggests `np.sqrt(vbs * pressure)`. Storms are also deeper near
-# the equinoxes, which suggests `vbs * season`. On real data, try to get below 11 nT. The simulated Dst has
-# neither effect, so nothing should help there.
-
-
-# %%
-def my_features(table):
-    season = np.cos(4 * np.pi * (table.index.day_of_year.to_numpy() - 80) / 365)  # 1 at each equinox
-    return memories(table, season=season)  # change this line
-
-
-ridge.fit(my_features(train), train["dst"])
-validated["yours"] = pd.Series(ridge.predict(my_features(validation)), validation.index)
-scores(validated).loc[["averages", "yours", "reference"]]
-
-# %% [markdown]
-# When you are content, refit on all three years, and grade once.
-
-# %%
-ridge.fit(my_features(hours), hours["dst"])
-test[["id"]].assign(dst=ridge.predict(my_features(test))).to_csv("storm_challenge.csv", index=False)
-task.grade("storm_challenge.csv")
-
-# %% [markdown]
-# **MAE** is the mean absolute error, which a few large misses move less than the RMSE. **R²** is one minus
-# the ratio of your squared error to that of the best constant, so it is negative if a constant does better.
-#
-# On real data, expect a shock in the storm hours. The real ring current responds less than in proportion to
-# the strongest driving, but a linear model knows no limit, and overshoots a few great storms by a factor of
-# two or more. One validation year holds too few of those to warn you.
-#
-# The intervals say the same. They resample blocks of 27 days, one turn of the Sun, because an error in one
-# hour is much like that in the next. When one or two blocks hold most of the squared error, another two years
-# could give a very different score, and the interval stretches far upwards.
-
-# %%
-reference = dst.reference_model().fit(hours[task.features], hours["dst"])
-rivals = {"Burton": dst.burton, "O'Brien-McPherron": dst.obrien, "reference": reference.predict}
-entries = {name: predict(test).to_numpy() for name, predict in rivals.items()}
-task.rank({"yours": "storm_challenge.csv", **entries})
-
-# %% [markdown]
-# The second table compares each entry with the best on the same blocks, so that the luck they share cancels.
-#
 # **To discuss.** The wind takes about an hour to get from the spacecraft to the Earth. What would you have to
 # measure to warn of a storm a day ahead?
 #
+# <details><summary>A model answer</summary>
+#
+# Something that leaves the Sun and reaches us before the wind does: light. Images show a cloud of plasma as
+# it erupts, and give its speed and direction, a day or more ahead. But the depth of the storm depends on how
+# far south the cloud's magnetic field points, which images hardly tell. So we can warn that a storm may come,
+# long before we can say how deep it will be.
+#
+# </details>
+
+# %% [markdown]
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** Which of these features could a live service compute for the present hour?
+#
+# - **a.** VBs, with each gap bridged by a straight line.
+# - **b.** The mean of VBs over five hours centred on this one.
+# - **c.** VBs, with each gap filled by the last known value.
+
+# %%
+# BEGIN SOLUTION
+causal_feature = "c"
+# END SOLUTION
+
+exercises.causal_feature.check(causal_feature)
+
+# %% [markdown]
+# **Question 2.** Why validate on a later year, and not on a random third of the hours?
+#
+# - **a.** Random hours have near-copies among the training hours.
+# - **b.** A later year has more storms than random hours have.
+# - **c.** Random hours are too few to give a precise score.
+
+# %%
+# BEGIN SOLUTION
+later_year = "a"
+# END SOLUTION
+
+exercises.later_year.check(later_year)
+
+# %% [markdown]
+# **Question 3.** A forecast that uses the last hour's Dst has an RMSE of 8 nT. Is it a good one?
+#
+# - **a.** Yes, because it beats every entry in the challenge.
+# - **b.** That depends on the RMSE of persistence in those hours.
+# - **c.** Yes, because storms are more than ten times as deep.
+
+# %%
+# BEGIN SOLUTION
+beside_persistence = "b"
+# END SOLUTION
+
+exercises.beside_persistence.check(beside_persistence)
+
+# %% [markdown]
 # ## Recap
 #
-# - Validate a time series on a separate stretch of time, and keep every feature causal.
+# - Validate a time series on a later stretch of time, and keep every feature causal.
 # - Memory can come from averages that you choose, from recurrent units, or from an equation.
 # - Report the rare hours that matter apart from the rest.
 # - Call it a forecast only if it uses nothing from the hour that it predicts. Compare it with persistence.
 #
-# **Further reading.** Burton, McPherron and Russell, J. Geophys. Res. 80, 4204 (1975). O'Brien and McPherron,
-# J. Geophys. Res. 105, 7707 (2000).
+# **Further reading.** The Elman network follows P. O'Brien's lecture *Linear Prediction Filters and Neural
+# Networks* (UCLA, 1999). The equations are from Burton, McPherron and Russell, J. Geophys. Res. 80, 4204
+# (1975), and O'Brien and McPherron, J. Geophys. Res. 105, 7707 (2000).

@@ -1,36 +1,52 @@
 # %% [markdown]
 # # Counting photons
 #
-# HAWC is an array of water tanks on a Mexican volcano. It records the showers of particles that TeV
-# gamma rays start in the air, and far more showers started by cosmic rays. No single event can be told
-# from that background with certainty. So how do you discover a source, and measure its spectrum?
+# HAWC is an array of water tanks on a Mexican volcano. It records the showers of particles that TeV gamma
+# rays start in the air, and far more showers started by cosmic rays. No single event can be told from that
+# background with certainty. So how do you discover a source, and measure how bright it is?
 #
-# After this lesson you can write down a Poisson likelihood, explain when a χ² fit goes wrong, turn a
-# likelihood ratio into a significance, and fit the spectrum of the Crab Nebula.
+# After this lesson you can write down a Poisson likelihood, find its best fit with a minimiser, and turn the
+# result into a significance.
 #
-# *About 45 minutes. Needs no earlier lesson. The likelihood that you meet here is the same idea as the
-# loss function of a machine-learning model.*
+# *About 50 minutes. Needs no earlier lesson. The likelihood that you meet here is the same idea as the loss
+# function of a machine-learning model.*
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 
 from challenge import hawc, start_lesson
+from challenge.course.diagrams import sky_pixels
 from challenge.hawc.exercises import counting_photons as exercises
 from grader.figures import stamp
 
 start_lesson()
+sky_pixels.draw()
+plt.show()
+
+# %% [markdown]
+# ## Pixels on a sphere
+#
+# To count events, we cut the sky into pixels. A grid of longitude and latitude would give tiny pixels near
+# the poles. **HEALPix** gives every pixel the same area. It starts from the 12 large patches that are
+# outlined above, and cuts each into `nside` by `nside` pixels. The dots are the pixels' centres for `nside` =
+# 4.
+#
+# The pixels are numbered along rings, from north to south, so a map is just an array with one count for each
+# pixel. HAWC uses `nside` = 1024, which makes over 12 million pixels, each 0.057° across. We load only those
+# within three degrees of the Crab Nebula.
+
+# %%
 maps = hawc.load_maps("crab", "auto")
 response = hawc.load_response(maps.data)
 maps
 
 # %% [markdown]
-# These are maps of a patch of sky six degrees across, cut into pixels of equal area, whose fineness is
-# called `nside`. Right ascension and declination are the sky's longitude and latitude. A **transit** is one
-# day's passage overhead. Events are sorted into nine **analysis bins** by how much of the array they lit
-# up: higher bins hold higher energies, point more sharply, and let in less background. Each pixel has a
-# count, and an expected background measured from the sky at the same declination.
+# Events are sorted into nine **analysis bins** by how much of the array they lit up, with one map for each.
+# Higher bins hold higher energies, point more sharply, and let in less background. Each pixel has a count,
+# and an expected background that is measured from the sky at the same declination. A **transit** is one day's
+# passage overhead. Right ascension and declination are the sky's longitude and latitude.
 
 # %%
 ra, dec = maps.positions
@@ -43,15 +59,15 @@ panels[0].set_ylabel("declination (deg)")
 plt.show()
 
 # %% [markdown]
-# Bin 1 has thousands of events in every pixel, and the source, in the middle, is all but lost among them.
-# The background thins towards the north, where the sky passes further from overhead.
-# In bin 9 most pixels are empty, and the source is a sharp spot. We need one method that is right for both.
+# Bin 1 has thousands of events in every pixel, and the source, in the middle, is all but lost among them. The
+# background thins towards the north, where the sky passes further from overhead. In bin 9 most pixels are
+# empty, and the source is a sharp spot. We need one method that is right for both.
 #
 # ## The Poisson likelihood
 #
-# Events arrive independently, so a pixel that expects $\mu$ of them records $N$ with the Poisson
-# probability $\mu^N e^{-\mu} / N!$. Read as a function of the model, the probability of the data is
-# called the **likelihood**. Pixels are independent too, so their logarithms add:
+# Events arrive independently, so a pixel that expects $\mu$ of them records $N$ with the Poisson probability
+# $\mu^N e^{-\mu} / N!$. Read as a function of the model, the probability of the data is called the
+# **likelihood**. Pixels are independent too, so their logarithms add:
 #
 # $$\ln L = \sum_i \left( N_i \ln \mu_i - \mu_i - \ln N_i! \right).$$
 #
@@ -73,9 +89,9 @@ exercises.log_likelihood.check(log_likelihood)
 # ## Why not χ²?
 #
 # The habit from the lab is to give each count the error bar $\sqrt{N}$ and minimise
-# $\chi^2 = \sum (N_i - \mu)^2 / N_i$. Try it on the simplest problem: many pixels with the same unknown
-# mean. The likelihood peaks at the plain average, while χ² gives an average weighted by $1/N$. An empty
-# pixel would have no error at all, so we give it an error of one, as people do.
+# $\chi^2 = \sum (N_i - \mu)^2 / N_i$. Try it on the simplest problem: many pixels with the same unknown mean.
+# The likelihood peaks at the plain average, while χ² gives an average weighted by $1/N$. An empty pixel would
+# have no error at all, so we give it an error of one, as people do.
 
 # %%
 random = np.random.default_rng(0)
@@ -90,16 +106,84 @@ stamp(plt.gca(), "simulated").legend()
 plt.show()
 
 # %% [markdown]
-# The likelihood is right everywhere. χ² is low, because a pixel that fluctuates down gets a smaller
-# error bar and so a louder voice. It loses up to about one event in each pixel: a tiny share in bin 1,
-# but up to a third of all events in the high bins. More pixels do not help. This is a **bias**, not noise.
+# The likelihood is right everywhere. χ² is too low, because a pixel that fluctuates down gets a smaller error
+# bar, and so more weight. The loss is a tiny share at large counts, but up to a third of all events at small
+# ones. More pixels do not help. This is a **bias**, not noise.
 #
-# There is a better Gaussian shortcut. Take each pixel's variance from its background $b_i$, which does
-# not fluctuate. If a source of unit flux would add $s_i$ events, χ² is least at the flux
+# ## Fitting a flux
+#
+# The brightness of a source is its **flux**, $K$. Our model is that pixel $i$ expects
+#
+# $$\mu_i = b_i + K s_i$$
+#
+# events. Here $b_i$ is the background, and $s_i$ is what a source of unit flux would add. The $s_i$ are
+# called the **template**. They come from the detector's **response**, which says how many events a source
+# gives in each bin, and how they scatter around its true direction.
+#
+# We take a small disc around the Crab, in three bins. Our unit of flux is $10^{-13}$ per TeV, cm² and second,
+# at an energy of 7 TeV. We assume that the flux falls as the energy to the power -2.63.
+
+# %%
+patch = maps.select(hawc.DiscRegion(83.63, 22.02, 0.7), bins=[5, 7, 9])
+unit_source = hawc.PointSource(83.63, 22.02, hawc.PowerLaw(K=1e-13, index=2.63))
+template = hawc.Observation(patch, response).signal([unit_source]).ravel()
+counts, background = patch.counts.ravel(), patch.background.ravel()
+print(f"{len(counts)} pixels hold {counts.sum():.0f} events, with a background of {background.sum():.0f}")
+
+# %% [markdown]
+# The plainest way to fit is to try many fluxes. By custom we draw $-2 \ln L$, so that the best fit is the
+# lowest point. `stats.poisson.logpmf` gives each pixel's term of $\ln L$.
+
+# %%
+fluxes = np.linspace(0, 4, 81)
+costs = np.array([-2 * stats.poisson.logpmf(counts, background + K * template).sum() for K in fluxes])
+plt.plot(fluxes, costs - costs.min())
+plt.gca().set(
+    xlabel="flux K", ylabel="-2 ln L, above its lowest value", title=f"best K: {fluxes[costs.argmin()]:.2f}"
+)
+plt.show()
+
+# %% [markdown]
+# The curve has one clear minimum, and no flux at all is thousands of units worse. A grid is slow and coarse,
+# though. A **minimiser** walks to the bottom of a function in a few steps. You give it the function, and the
+# range to search. Here it finds the lowest point of a parabola.
+
+# %%
+found = optimize.minimize_scalar(lambda x: (x - 3) ** 2 + 1, bounds=(0, 10))
+print(f"lowest at x = {found.x:.3f}, where the function is {found.fun:.3f}")
+
+# %% [markdown]
+# **Your turn.** Write `best_flux(counts, background, template)`, which returns the flux with the highest
+# Poisson likelihood. A flux cannot be negative, and here it is never above 100. The check tries new skies,
+# faint and bright, and wants the answer to within 0.002.
+
+
+# %%
+def best_flux(counts, background, template):
+    # BEGIN SOLUTION
+    def cost(flux):
+        return -2 * log_likelihood(counts, background + flux * template)
+
+    return optimize.minimize_scalar(cost, bounds=(0, 100)).x
+    # END SOLUTION
+
+
+exercises.best_flux.check(best_flux)
+
+# %% [markdown]
+# `hawc.fit` is the fast version, for any number of parameters. It should agree with your
+# `best_flux(counts, background, template)`, apart from the unit.
+
+# %%
+unit_source.spectrum.index.fix()
+hawc.fit([unit_source], patch, response)
+
+# %% [markdown]
+# The kit starts its search from a shortcut. It is a χ² fit that takes each pixel's variance from the
+# background, which does not fluctuate, and so has no bias. It is called **Gaussian weighting**, and needs no
+# search:
 #
 # $$\hat K = \frac{\sum_i s_i (N_i - b_i) / b_i}{\sum_i s_i^2 / b_i}.$$
-#
-# This is **Gaussian weighting**. It needs no search, so the kit starts every fit from it.
 #
 # **Exercise.** Write `gaussian_weighting(counts, background, template)`, where `template` holds the $s_i$.
 
@@ -117,10 +201,12 @@ exercises.gaussian_weighting.check(gaussian_weighting)
 # %% [markdown]
 # ## Is there a source?
 #
-# To claim a discovery, compare the best model with a source to the **null hypothesis** of background
-# alone. The **test statistic** is
+# To claim a discovery, compare the best model with a source to the **null hypothesis** of background alone.
+# The **test statistic** is
 #
 # $$\mathrm{TS} = 2 \left( \ln L_\mathrm{source} - \ln L_\mathrm{background} \right).$$
+#
+# It is how far our curve drops between $K = 0$ and its minimum.
 #
 # **Exercise.** Write `ts_of(counts, background, signal)`, where a source adds `signal` to each pixel.
 
@@ -135,22 +221,14 @@ def ts_of(counts, background, signal):
 exercises.ts_of.check(ts_of)
 
 # %% [markdown]
-# A free flux can only improve the fit, so even an empty sky gives some TS. How much? **Wilks' theorem**
-# says that under the null hypothesis TS follows a χ² law, with one degree of freedom for each extra free
-# parameter. With one, $\sqrt{\mathrm{TS}}$ is the significance in Gaussian sigmas. Let us test that, by
-# simulating two thousand empty skies and fitting the flux of a source that is not there.
-#
-# Its spectrum is a **power law**, $K E^{-\mathrm{index}}$, with the index fixed. The detector's
-# **response** turns that into the template: how many events a flux gives in each bin, and how they scatter
-# around the true direction. That scatter is the **point spread function**, or PSF.
+# A free flux can only improve the fit, so even an empty sky gives some TS. How much? **Wilks' theorem** says
+# that under the null hypothesis TS follows a χ² law, with one degree of freedom for each extra free
+# parameter. With one, $\sqrt{\mathrm{TS}}$ is the significance in Gaussian sigmas. Let us test that. We draw
+# two thousand skies from the background alone, and fit a source that is not there.
 
 # %%
-patch = maps.select(hawc.DiscRegion(83.63, 22.02, 0.7), bins=[5, 7, 9])
-probe = hawc.PointSource(ra=83.63, dec=22.02, spectrum=hawc.PowerLaw(index=2.63))
-probe.spectrum.index.fix()
-
 skies = (hawc.simulate([], patch, response, seed) for seed in range(2000))
-null_ts = np.array([hawc.fit([probe], sky, response).ts for sky in skies])
+null_ts = np.array([hawc.fit([unit_source], sky, response).ts for sky in skies])
 print("share with TS = 0:", np.mean(null_ts == 0))
 
 # %%
@@ -164,9 +242,9 @@ stamp(ax, "simulated").legend()
 plt.show()
 
 # %% [markdown]
-# The skies follow *half* of the χ² law, until we run out of them on the right. A flux cannot be
-# negative, so whenever the counts fluctuate down, the best flux is zero and so is TS. The other half
-# obey Wilks. That is just the upper tail of a Gaussian, so $\sqrt{\mathrm{TS}}$ is still the significance.
+# The skies follow *half* of the χ² law, until we run out of them on the right. A flux cannot be negative, so
+# whenever the counts fluctuate down, the best flux is zero and so is TS. The other half obey Wilks. That is
+# just the upper tail of a Gaussian, so $\sqrt{\mathrm{TS}}$ is still the significance.
 #
 # **Exercise.** Write `p_value(ts)`: the chance that an empty sky gives more than a positive `ts`.
 
@@ -192,80 +270,76 @@ plt.show()
 sky.nlargest(1, "ts")
 
 # %% [markdown]
-# One peak towers over the usual threshold for a discovery, TS = 25. Its width is the detector's, not
-# the nebula's. The catalogue puts the Crab at right ascension 83.63° and declination 22.02°: compare
-# the brightest pixel.
+# One peak towers over the usual threshold for a discovery, TS = 25. Its width is the detector's, not the
+# nebula's. The catalogue puts the Crab at right ascension 83.63° and declination 22.02°: compare the pixel in
+# the table, which has the highest TS.
 #
-# ## Its spectrum
+# **To discuss.** The TS map tested thousands of positions, and neighbouring ones share their events. If the
+# highest TS in some other field were 12, would you announce a source? How could simulation tell you the right
+# threshold?
 #
-# The bins respond to different energies, so the way in which the excess is shared among them measures
-# the spectrum. We try a **log-parabola**, a power law whose slope changes with energy:
+# <details><summary>A model answer</summary>
 #
-# $$\frac{dN}{dE} = K \left( \frac{E}{7\,\mathrm{TeV}} \right)^{-\alpha - \beta \ln (E / 7\,\mathrm{TeV})}.$$
-
-# %%
-crab = hawc.PointSource(ra=83.63, dec=22.02, spectrum=hawc.LogParabola(pivot=7), name="Crab")
-curved = hawc.fit([crab], maps, response)
-curved
+# No. At one place chosen in advance, TS = 12 happens by chance once in about 4,000 tries. But the map makes
+# hundreds of independent tries or more, so such a peak somewhere is no surprise. Simulate many empty skies,
+# make the whole map for each, and keep its highest TS. The share of those above 12 is the true chance of a
+# false alarm.
+#
+# </details>
 
 # %% [markdown]
-# The errors come from how sharply $\ln L$ falls away from its peak. HAWC published
-# $K = 2.51 \times 10^{-13}$, $\alpha = 2.63$ and $\beta = 0.15$. Our response is not the one released
-# with the Crab maps, and on the real data it puts the flux 11% above the paper's. (The simulated Crab
-# is made equally bright.) That is several times our error bar, which knows only about counting.
+# ## Check your understanding
 #
-# Is the curvature needed? A power law is the same model with $\beta = 0$, and Wilks applies to any such
-# **nested** pair. The plot multiplies each spectrum by $E^2$, to take out most of its steep fall.
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** What does HEALPix give that a grid of longitude and latitude does not?
+#
+# - **a.** Pixels that all have the same shape.
+# - **b.** Pixels that all have the same area.
+# - **c.** Pixels that all have the same count.
 
 # %%
-crab.spectrum = hawc.PowerLaw(pivot=7)
-straight = hawc.fit([crab], maps, response)
-gain = curved.ts - straight.ts
-print(f"curvature gains {gain:.1f} in TS, which is {hawc.significance(gain):.1f} sigma")
+# BEGIN SOLUTION
+why_healpix = "b"
+# END SOLUTION
 
-energy = np.geomspace(1, 37, 50)
-ax = hawc.plot_spectrum(curved.spectrum(energy), "log-parabola")
-hawc.plot_spectrum(straight.spectrum(energy), "power law", ax=ax)
-plt.show()
+exercises.why_healpix.check(why_healpix)
 
 # %% [markdown]
-# The data clearly prefer the curve. Yet the power law has the narrower band: an error band says how
-# well a model's parameters are known, and nothing about whether the model is right. For that, look at
-# what the fit leaves over.
+# **Question 2.** Most pixels in bin 9 are empty. What should a fit do with them?
+#
+# - **a.** Drop them, since the logarithm of zero is undefined.
+# - **b.** Drop them, since they say nothing about the flux.
+# - **c.** Keep them, since they count against a high flux.
 
 # %%
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4))
-hawc.plot_radial_profile(hawc.radial_profile(curved, np.arange(0, 1.6, 0.08)), ax=left)
-hawc.plot_residuals(hawc.residual_map(curved), curved.sources, ax=right)
-plt.show()
+# BEGIN SOLUTION
+empty_pixels = "c"
+# END SOLUTION
+
+exercises.empty_pixels.check(empty_pixels)
 
 # %% [markdown]
-# On the left, the excess falls with angle much as the PSF predicts. On the right, the peak is gone.
-# Chance alone leaves a mottle of up to three or four standard deviations, and simulated maps show no more.
-# The real maps keep a stronger spot beside the Crab, a few per cent of its flux. A second source, or a flaw
-# in the PSF of so bright a one? A residual says that the model lacks something, but not what.
+# **Question 3.** A source at a place chosen in advance has TS = 9. What does that mean?
 #
-# Where there is no source, we report an **upper limit**: the flux at which $2 \ln L$ has dropped 2.71
-# below its best, for 95% confidence. Here is one, two degrees north of the Crab.
+# - **a.** Background alone gives so high a TS once in about 740 tries.
+# - **b.** The chance that the source is not real is about 1 in 740.
+# - **c.** The source is nine standard deviations above the background.
 
 # %%
-probe = hawc.PointSource(ra=83.63, dec=24.02, spectrum=hawc.PowerLaw(index=2.63), name="probe")
-probe.spectrum.index.fix()
-both = hawc.fit([*curved.sources, probe], maps, response)
-limit = both.upper_limit("probe.K")
-print(f"TS = {both.source_ts('probe'):.1f}, and K < {limit:.1e}: {limit / both['Crab.K']:.1%} of the Crab")
+# BEGIN SOLUTION
+meaning_of_ts = "a"
+# END SOLUTION
+
+exercises.meaning_of_ts.check(meaning_of_ts)
 
 # %% [markdown]
-# **To discuss.** The TS map tested thousands of positions, and neighbouring ones share their events.
-# If the highest TS in some other field were 12, would you announce a source? How could simulation
-# tell you the right threshold?
-#
 # ## Recap
 #
+# - HEALPix cuts the sky into pixels of equal area.
 # - The Poisson likelihood is right for any count. χ² with errors of $\sqrt{N}$ is biased low.
-# - TS compares two nested models, and Wilks' theorem turns it into a significance.
-# - At the boundary of zero flux, half of all empty skies give TS = 0.
-# - A fit's errors assume its model and its response. Check the residuals, and doubt the response.
+# - To fit, write $-2 \ln L$ as a function of the parameters, and minimise it.
+# - TS compares the fit with the background alone, and Wilks' theorem turns it into a significance.
 #
-# **Further reading.** A. U. Abeysekara et al., "Observation of the Crab Nebula with the HAWC Gamma-Ray
-# Observatory", *Astrophysical Journal* 843, 39 (2017).
+# **Further reading.** This lesson follows the HAWC Collaboration's "A high-level analysis framework for
+# HAWC". For the Crab, see A. U. Abeysekara et al., *Astrophysical Journal* 843, 39 (2017).

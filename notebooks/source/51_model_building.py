@@ -1,19 +1,19 @@
 # %% [markdown]
 # # Model building
 #
-# Is that blob one source or two? Is it wide, or is the detector blurrier than we thought? Is the faint
-# glow around a pulsar real, or a slightly wrong background? Each question is answered in the same way:
-# write both possibilities as models, and let the likelihood compare them.
+# How bright is the Crab Nebula at each energy, and how sure can we be? The answer is a model with several
+# parameters. When one of them is uncertain, it makes the others uncertain too, and an honest error bar must
+# allow for that.
 #
-# After this lesson you can profile out nuisance parameters, separate a double source, measure the
-# halo of Geminga, calibrate a detector on the sky, and combine two instruments in one fit.
+# After this lesson you can fit a model of your own to HAWC's maps, and get an error bar from a profile
+# likelihood.
 #
 # *About 45 minutes. Builds on "Counting photons".*
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
+from scipy import optimize
 
 from challenge import hawc, start_lesson
 from challenge.hawc.exercises import model_building as exercises
@@ -21,20 +21,119 @@ from challenge.hawc.exercises import model_building as exercises
 start_lesson()
 maps = hawc.load_maps("crab", "auto")
 response = hawc.load_response(maps.data)
-crab = hawc.PointSource(ra=83.63, dec=22.02, spectrum=hawc.LogParabola(pivot=7), name="Crab")
-alone = hawc.fit([crab], maps, response)
-alone
+patch = maps.select(hawc.DiscRegion(83.63, 22.02, 0.7), bins=[7, 8, 9])
 
 # %% [markdown]
-# ## Nuisance parameters
+# ## Two parameters
 #
-# That fit takes the background as exact. To admit doubt, multiply each bin's background by a free
-# factor. We do not care about these nine numbers, but we cannot ignore them: they are **nuisance
-# parameters**. For every trial of the source's parameters, an inner loop sets them to their best values.
-# What is left depends on the source alone, and is called the **profile likelihood**.
+# The flux at each energy $E$ is called the **spectrum**. The simplest is a **power law**,
 #
-# **Exercise.** With no source, a bin expects $a\,b_i$ events in pixel $i$. Set the derivative of
-# $\sum_i (N_i \ln a b_i - a b_i)$ to zero, and write `best_normalisation(counts, background)`.
+# $$\frac{dN}{dE} = K \left( \frac{E}{7\,\mathrm{TeV}} \right)^{-\mathrm{index}}.$$
+#
+# In the last lesson we assumed the index. Now we fit it too. We can, because the analysis bins respond to
+# different energies: a larger index puts fewer events in the high bins. To keep things small, we start with a
+# disc around the Crab, in the three highest bins.
+#
+# The recipe is the same as before. Work out the counts that the model expects, and from them the **cost**,
+# $-2 \ln L$. As before, $K$ is in units of $10^{-13}$.
+
+# %%
+observation = hawc.Observation(patch, response)
+crab = hawc.PointSource(83.63, 22.02, hawc.PowerLaw(), "Crab")
+
+
+def cost(K, index):
+    crab.spectrum.K, crab.spectrum.index = K * 1e-13, index
+    expected = observation.expected([crab])
+    return -2 * np.sum(patch.counts * np.log(expected) - expected)
+
+
+# %% [markdown]
+# `optimize.minimize` searches over several parameters at once, from a first guess. We also compute the cost
+# on a grid around the best fit, to draw it as a map.
+
+# %%
+best = optimize.minimize(lambda values: cost(*values), [2, 2.5], method="Nelder-Mead")
+best_K, best_index = best.x
+print(f"K = {best_K:.3f}, index = {best_index:.3f}")
+
+fluxes, indices = best_K + np.linspace(-0.8, 0.8, 41), best_index + np.linspace(-0.3, 0.3, 121)
+rise = np.array([[cost(K, index) - best.fun for K in fluxes] for index in indices])
+
+# %%
+plt.clabel(plt.contour(fluxes, indices, rise, levels=[1, 4, 9], colors="0.5"))
+plt.axhline(best_index, linestyle="--", label="index held at its best value")
+plt.plot(fluxes, indices[rise.argmin(axis=0)], "C1", label="best index for each K")
+plt.gca().set(xlabel="K", ylabel="index", title="Rise of the cost above its minimum")
+plt.legend()
+plt.show()
+
+# %% [markdown]
+# The cost is a valley, and the valley is tilted. A higher $K$ with a larger index fits almost as well as the
+# best fit does. The two parameters are **correlated**: one can make up for the other.
+#
+# ## The profile likelihood
+#
+# The error bar of $K$ reaches to where the cost has risen by 1. That range holds the true value in 68% of
+# experiments. But along which path should we measure the rise?
+#
+# Along the dashed line, we pretend that we know the index exactly. Along the solid line, we let the index
+# take its best value for each $K$. The cost along the solid line is the **profile likelihood**. In our grid,
+# it is the lowest value in each column.
+
+# %%
+plt.plot(fluxes, [cost(K, best_index) - best.fun for K in fluxes], "--", label="index held")
+plt.plot(fluxes, rise.min(axis=0), label="index fitted again: the profile")
+plt.axhline(1, color="0.5", linewidth=1)
+plt.gca().set(xlabel="K", ylabel="rise of the cost", ylim=(0, 9))
+plt.legend()
+plt.show()
+
+# %% [markdown]
+# Each curve crosses the level line at the ends of its error bar. The profile is wider, and it is the honest
+# one, because we do not know the index. A parameter that we must fit, but are not asking about, is called a
+# **nuisance parameter**.
+#
+# A grid becomes too slow when there are many parameters. The usual way is to call a minimiser for each value
+# of the parameter that we want.
+#
+# **Your turn.** Write `profile(cost, values, start)`. `cost(wanted, nuisance)` is a function of two numbers.
+# For each of `values` of the first, find the lowest cost over the second, for which `start` is a first guess.
+# Return those costs, less the smallest of them. The check tries costs whose profiles it knows.
+
+
+# %%
+def profile(cost, values, start):
+    # BEGIN SOLUTION
+    def lowest(value):
+        return optimize.minimize(lambda other: cost(value, other[0]), [start], method="Nelder-Mead").fun
+
+    costs = np.array([lowest(value) for value in values])
+    return costs - costs.min()
+    # END SOLUTION
+
+
+exercises.profile.check(profile)
+
+# %% [markdown]
+# `hawc.fit` does all of this quickly, for any model. Its result has a `profile` method, and `interval` finds
+# where the profile has risen by 1. Compare that interval with the figure.
+
+# %%
+small = hawc.fit([crab], patch, response)
+low, high = small.interval("K")
+print(f"K lies between {low / 1e-13:.2f} and {high / 1e-13:.2f}")
+
+# %% [markdown]
+# ## The background as a nuisance
+#
+# So far we took the background as exact. To admit some doubt, we multiply each bin's background by a free
+# factor $a$, and treat those factors as nuisance parameters. With no source, the best factor has a simple
+# formula.
+#
+# **Exercise.** A bin expects $a\,b_i$ events in pixel $i$. Set the derivative of
+# $\sum_i (N_i \ln a b_i - a b_i)$ to zero, and write `best_normalisation(counts, background)`, which returns
+# $a$.
 
 
 # %%
@@ -46,200 +145,135 @@ def best_normalisation(counts, background):
 
 exercises.best_normalisation.check(best_normalisation)
 
-# %% [markdown]
-# The price of the doubt depends on how much empty sky there is to measure the background from. We
-# make it steep, by keeping only the half degree around the Crab.
-
 # %%
-close_up = maps.select(hawc.DiscRegion(83.63, 22.02, 0.5))
-fluxes = np.linspace(2.2e-13, 3.3e-13, 45)
-for label, free, style in [("background fixed", False, "-"), ("background profiled", True, "--")]:
-    result = hawc.fit([crab], close_up, response, free_background=free)
-    rise = result.profile("K", fluxes)
-    plt.plot(fluxes / 1e-13, rise, style, label=f"{label}: ± {result.error('K') / 1e-13:.3f}")
-plt.axhline(1, color="0.6", linewidth=0.8)
-plt.gca().set(xlabel="K (10⁻¹³ / TeV / cm² / s)", ylabel="rise in −2 ln L", ylim=(0, 9))
-plt.legend(loc="upper center", framealpha=1)
-plt.show()
+for free in [False, True]:
+    result = hawc.fit([crab], patch, response, free_background=free)
+    print(f"free background {free}: K = {result['K'] / 1e-13:.3f} ± {result.error('K') / 1e-13:.3f}")
 
 # %% [markdown]
-# Each curve crosses the grey line at the ends of its 68% interval. The profiled one is wider, because a
-# brighter source can be traded for a lower background. Its minimum can move, too: on real data by more
-# than the fixed curve's error. In so small a disc, any fault in the PSF's tail can pass for background. Such
-# a shift warns that the small error holds only if the background and the PSF are both exactly right.
+# The error grows, and the best value can move, because a brighter source can now be traded for a lower
+# background.
 #
-# ## One source or two?
+# ## A model of your own
 #
-# To learn what a method can resolve, give it a sky whose truth you know. We simulate two sources a
-# quarter of a degree apart, and first fit them as one. Any parameter can be freed, fixed, bounded or linked.
+# Every error bar so far assumes that the spectrum is a power law. Is it? To try another shape, write it as a
+# function of the energy in TeV and of your own parameters. `hawc.FunctionSpectrum` multiplies it by $K$, and
+# takes a first guess for each parameter. Here is the power law again, made in that way and fitted to the
+# whole map.
 
 
 # %%
-def source(name, ra, K=1e-13):
-    made = hawc.PointSource(ra, 22.02, hawc.PowerLaw(K, index=2.5), name)
-    made.ra.free()
-    made.dec.free()
-    return made
+def power_law(energy, index):
+    return (energy / 7) ** -index
 
 
-blend = hawc.simulate([source("A", 83.5, 6e-14), source("B", 83.77, 4e-14)], maps, response, seed=1)
-single = hawc.fit([source("one", 83.6)], blend, response)
-
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8))
-middle = hawc.DiscRegion(83.63, 22.02, 1.2).pixels(maps.nside)
-hawc.plot_ts_map(hawc.ts_map(blend, response).loc[middle], ax=left)
-hawc.plot_residuals(hawc.residual_map(single).loc[middle], single.sources, ax=right)
-plt.show()
+spectrum = hawc.FunctionSpectrum(power_law, K=1e-13, index=2.5)
+straight = hawc.fit([hawc.PointSource(83.63, 22.02, spectrum, "Crab")], maps, response)
+straight
 
 # %% [markdown]
-# The TS map shows one blob. The residuals give it away: events are left over at its sides, most of
-# all to the east (left), where the fainter source lies. Now fit two sources. They are hard to tell apart,
-# so we help by **linking** their spectral indices.
+# **Your turn.** No source can accelerate particles without limit, so the spectrum should bend down at high
+# energies. Invent a shape that can, with at most three parameters besides $K$. Fit it to `maps`, and call the
+# result `my_fit`. Its TS should beat the power law's by at least 80.
 
-# %%
-first, second = source("A", 83.4), source("B", 83.9)
-second.spectrum.index.link(first.spectrum.index)
-double = hawc.fit([first, second], blend, response)
-print(f"the second source gains {double.ts - single.ts:.1f} in TS")
-print(f"the fluxes have a correlation of {double.correlation.loc['A.K', 'B.K']:.2f}")
-double
-
-# %% [markdown]
-# Compare the positions and fluxes with the truth above. The gain is large, but do not hand it to Wilks:
-# under the null hypothesis the second source has no position, which breaks the theorem's conditions. A
-# marginal case would need simulation. The fluxes are anticorrelated, since an event given to one source
-# is taken from the other.
-#
-# **Exercise.** Write `error_of_sum(first, second, correlation)`: the standard error of the sum of two
-# values, from their standard errors and their correlation.
-
-
-# %%
-def error_of_sum(first, second, correlation):
-    # BEGIN SOLUTION
-    return np.sqrt(first**2 + second**2 + 2 * correlation * first * second)
-    # END SOLUTION
-
-
-exercises.error_of_sum.check(error_of_sum)
-
-# %% [markdown]
-# ## The halo of Geminga
-#
-# Geminga and PSR B0656+14 are nearby pulsars. The electrons that they emit diffuse outwards, and kick
-# background photons up to TeV energies. The size of that glow measures how fast cosmic rays diffuse.
-# Search their field twice: for points, and for Gaussian blobs a degree wide.
-
-# %%
-field = hawc.load_maps("geminga", maps.data)
-pulsars = {"Geminga": (98.5, 17.76), "B0656": (104.95, 14.24)}
-points = [hawc.PointSource(*place, hawc.PowerLaw(pivot=20), name) for name, place in pulsars.items()]
-
-figure, panels = plt.subplots(1, 2, figsize=(10, 3.8))
-for ax, sigma in zip(panels, [0, 1], strict=True):
-    hawc.plot_ts_map(hawc.ts_map(field, response, hawc.PowerLaw(index=2.3), sigma=sigma), points, ax=ax)
-    ax.set_title(f"test source of width {sigma}°")
-plt.show()
-
-# %% [markdown]
-# Compare the colour scales. The search for points sees speckle, somewhat brighter near the pulsars. The
-# wide template gathers the scattered events into a far higher TS: you find what your model is shaped to find.
-#
-# A diffusion halo has a sharp centre and long wings, and its radius depends on energy. If electrons
-# diffuse equally fast around both pulsars, the two halos have the same true size, and their angular
-# radii go inversely as their distances, 250 and 288 parsecs. That is another link.
-
-# %%
-geminga, neighbour = (
-    hawc.ExtendedSource(*place, hawc.PowerLaw(pivot=20), hawc.DiffusionHalo(radius=2), name)
-    for name, place in pulsars.items()
-)
-neighbour.morphology.radius.link(geminga.morphology.radius, 250 / 288)
-halos = hawc.fit([geminga, neighbour], field, response)
-halos
-
-# %%
-low, high = halos.interval("Geminga.radius")
-print(f"68% interval of the radius: {low:.2f} to {high:.2f} degrees")
-hawc.plot_radial_profile(hawc.radial_profile(halos, np.arange(0, 8.1, 0.5), "Geminga"))
-plt.show()
-
-# %% [markdown]
-# The excess reaches out for degrees, where the Moon's radius is a quarter of one. The model's slight rise
-# near seven degrees is the other halo. The profile interval follows the likelihood itself, so unlike the
-# standard error it need not be symmetric.
-#
-# **Exercise.** Make `blob`, a rival model of Geminga: an extended source at the same place, with a power
-# law and the shape `hawc.Gaussian(sigma=1)`. The width, in degrees, is only where the fit starts. The check
-# fits it beside the other halo.
 
 # %%
 # BEGIN SOLUTION
-blob = hawc.ExtendedSource(98.5, 17.76, hawc.PowerLaw(pivot=20), hawc.Gaussian(sigma=1))
+def bending(energy, index, bend):
+    return (energy / 7) ** (-index - bend * np.log(energy / 7))
+
+
+spectrum = hawc.FunctionSpectrum(bending, K=1e-13, index=2.5, bend=0.1)
+my_fit = hawc.fit([hawc.PointSource(83.63, 22.02, spectrum, "Crab")], maps, response)
 # END SOLUTION
 
-exercises.blob.check(blob, halos)
+exercises.my_fit.check(my_fit, straight)
 
 # %% [markdown]
-# ## Calibrating the detector
-#
-# Every size that we measure leans on the PSF, which comes from a simulation of the detector. The Crab
-# is far smaller than the PSF and its position is known, so we can turn the fit around: hold the source
-# in place, and free the width of the PSF and the pointing.
+# HAWC's own choice is a **log-parabola**: a power law whose index grows with the logarithm of the energy. We
+# draw it beside the power law, each with its error band. The plot multiplies the flux by $E^2$, to take out
+# most of its steep fall.
 
 # %%
-adjustable = hawc.load_response(maps.data)
-for parameter in [adjustable.psf_scale, adjustable.ra_offset, adjustable.dec_offset]:
-    parameter.free()
-hawc.fit([crab], maps, adjustable)
-
-# %% [markdown]
-# A scale of one and offsets of zero would mean a perfect response. The Crab tests the width to about
-# one per cent, and the pointing to a few thousandths of a degree, far less than a pixel. That is finer
-# than the two decimals of the position that we gave it. Had we freed that position too, the fit could
-# not tell it from the pointing, and would fail and say so.
-#
-# ## A joint fit
-#
-# Independent instruments multiply their likelihoods, so their $\ln L$ add. Each keeps its own nuisance
-# parameters in its own inner loop, and they share only the source. We invent a telescope that works at
-# lower energies than HAWC, and simulate its flux points from our own best spectrum. Its errors are 5%
-# on each point, and 10% on its overall scale.
-
-# %%
-energy = np.geomspace(0.05, 0.8, 6)
-truth = alone.source().spectrum(energy)
-measured = np.random.default_rng(3).normal(truth, 0.05 * truth)
-telescope = hawc.FluxPoints("Crab", energy, measured, 0.05 * truth, "simulated", scale_error=0.1)
-
-joint = hawc.joint_fit([crab], [hawc.Observation(maps, response), telescope])
-pd.DataFrame({"HAWC alone": alone.table["error"], "with the simulated telescope": joint.table["error"]})
-
-# %%
-wide = np.geomspace(0.04, 50, 60)
-ax = hawc.plot_spectrum(alone.spectrum(wide), "HAWC alone")
-hawc.plot_spectrum(joint.spectrum(wide), "joint", ax=ax)
-ax.errorbar(energy, energy**2 * measured, energy**2 * 0.05 * truth, fmt="ko", ms=4, label="telescope")
-ax.legend()
+curved = hawc.fit([hawc.PointSource(83.63, 22.02, hawc.LogParabola(), "Crab")], maps, response)
+energy = np.geomspace(1, 37, 50)
+ax = hawc.plot_spectrum(curved.spectrum(energy), f"log-parabola: TS = {curved.ts:.0f}")
+hawc.plot_spectrum(straight.spectrum(energy), f"power law: TS = {straight.ts:.0f}", ax=ax)
 plt.show()
 
 # %% [markdown]
-# Below a TeV, HAWC's band is an extrapolation, and fans out. Six points there pin it down. In the table of
-# errors, the long lever arm helps the curvature most.
+# The data clearly prefer the curve. Yet both bands are hardly wider than a line, and at most energies they do
+# not overlap. An error band says how well a model's parameters are known. It says nothing about whether the
+# model is right.
 #
-# Astronomers use the same sum of likelihoods, in the 3ML framework,
-# to combine whole observatories. The kit has a plugin for it.
+# **To discuss.** HAWC published $K = 2.51$, in our units, for the log-parabola. Look at `curved`: our value
+# is about 11% higher, which is several times its error. Our response is not the one that was released with
+# the maps. What is missing from our error bar, and how could you put it in?
 #
-# **To discuss.** The halos are degrees wide and far fainter than the background. What would an error of
-# one part in a thousand in the background do to their radius? Try `free_background=True`. Which of the
-# two answers would you publish?
+# <details><summary>A model answer</summary>
 #
+# The error bar knows only about the randomness of the counts. It takes the response as exact, but a response
+# that expects 11% too few events makes the flux 11% too high. Add a nuisance parameter that scales the
+# response. The maps cannot tell it from $K$, so add a term to the cost that says how well it is known, such
+# as $((\text{scale} - 1) / 0.1)^2$. The profile of $K$ then includes that doubt. (The simulated Crab is made
+# as bright as our real fit.)
+#
+# </details>
+
+# %% [markdown]
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** How does the error bar from a profile compare with the one found with the nuisance parameter
+# held at its best value?
+#
+# - **a.** It is narrower, because more parameters give a better fit.
+# - **b.** It is at least as wide, because the cost can only rise more slowly.
+# - **c.** It is the same, because both curves have the same minimum.
+
+# %%
+# BEGIN SOLUTION
+profile_width = "b"
+# END SOLUTION
+
+exercises.profile_width.check(profile_width)
+
+# %% [markdown]
+# **Question 2.** One model gives a narrower error band than another. What does that show?
+#
+# - **a.** That its parameters are better pinned down, if it is right.
+# - **b.** That it describes the data better than the other one does.
+# - **c.** That the true spectrum is more likely to lie inside its band.
+
+# %%
+# BEGIN SOLUTION
+narrow_band = "a"
+# END SOLUTION
+
+exercises.narrow_band.check(narrow_band)
+
+# %% [markdown]
+# **Question 3.** You add one parameter to a model, and TS rises by 1. Should you keep it?
+#
+# - **a.** Yes, because the likelihood of the data has gone up.
+# - **b.** Yes, because a rise of 1 marks a significant change.
+# - **c.** No, because a useless parameter gains about that much.
+
+# %%
+# BEGIN SOLUTION
+extra_parameter = "c"
+# END SOLUTION
+
+exercises.extra_parameter.check(extra_parameter)
+
+# %% [markdown]
 # ## Recap
 #
-# - Profile what you are unsure of. The interval widens to an honest size.
-# - Residuals show what a model lacks, and simulation shows what a fit can resolve.
-# - Links put physics into a model, and leave fewer parameters to measure.
-# - A known source calibrates the detector, and a joint fit is a sum of log-likelihoods.
+# - A model turns parameters into expected counts. A fit minimises $-2 \ln L$ over all of them.
+# - To profile a parameter, fit the others again at each of its values. Its error bar ends where the cost has
+#   risen by 1.
+# - An error bar assumes its model. Compare rival models by their TS.
 #
-# **Further reading.** A. U. Abeysekara et al., "Extended gamma-ray sources around pulsars constrain the
-# origin of the positron flux at Earth", *Science* 358, 911 (2017).
+# **Further reading.** This lesson follows the HAWC Collaboration's "A high-level analysis framework for
+# HAWC". The Crab's spectrum is from A. U. Abeysekara et al., *Astrophysical Journal* 843, 39 (2017).

@@ -30,7 +30,7 @@ def test_linear_filters():
             },
         ),
     }
-    assert_checks(linear_filters, cases)
+    assert_checks(linear_filters, cases, elsewhere=["fit_fir"])
 
 
 def test_storm_networks():
@@ -62,7 +62,7 @@ def test_storm_networks():
             },
         ),
     }
-    assert_checks(storm_networks, cases)
+    assert_checks(storm_networks, cases, elsewhere=["my_network"])
 
 
 def test_storm_challenge():
@@ -101,4 +101,4 @@ def test_storm_challenge():
             },
         ),
     }
-    assert_checks(storm_challenge, cases)
+    assert_checks(storm_challenge, cases, elsewhere=["my_entry"])

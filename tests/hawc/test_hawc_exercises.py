@@ -39,7 +39,7 @@ def test_counting_photons():
             },
         ),
     }
-    assert_checks(counting_photons, cases)
+    assert_checks(counting_photons, cases, elsewhere=["best_flux"])
 
 
 def test_model_building(response):
@@ -71,4 +71,4 @@ def test_model_building(response):
             },
         ),
     }
-    assert_checks(model_building, cases)
+    assert_checks(model_building, cases, elsewhere=["profile", "my_fit"])

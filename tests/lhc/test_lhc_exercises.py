@@ -34,7 +34,7 @@ def test_faulty_bpms():
             {"itself": lambda d, eps, n: (d <= eps).sum(1) > n, "Compare": lambda d, e, n: (d <= e).sum(1)},
         ),
     }
-    assert_checks(faulty_bpms, cases)
+    assert_checks(faulty_bpms, cases, elsewhere=["outliers"])
 
 
 def test_bpm_anomalies():
@@ -64,7 +64,7 @@ def test_bpm_anomalies():
             (tree(task.features), train, validation),
             {
                 "Add more": (tree(["amplitude"]), train, validation),
-                "Fit": (DecisionTreeClassifier(), train, validation),
+                "`fit` method": (DecisionTreeClassifier(), train, validation),
             },
         ),
     }

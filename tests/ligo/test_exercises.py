@@ -42,7 +42,7 @@ def test_band_power():
             {"variance": lambda m, r: r**2 - m**2, "Squares subtract": lambda m, r: r - m},
         ),
     }
-    assert_checks(band_power, cases)
+    assert_checks(band_power, cases, elsewhere=["power_in_time"])
 
 
 def test_noise_hunting():
@@ -68,4 +68,4 @@ def test_noise_hunting():
             {"mean first": lambda t: t.join(t.pow(2).add_prefix("2")), "old columns": lambda t: t**2},
         ),
     }
-    assert_checks(noise_hunting, cases)
+    assert_checks(noise_hunting, cases, elsewhere=["my_lasso"])

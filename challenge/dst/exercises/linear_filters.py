@@ -6,8 +6,53 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.dst.exercises.local_filters import hour_before  # noqa: F401
 from grader.exercises.checks import close, expect, require
+
+# Notebooks of release 0.1 look for `hour_before` here.
+
+
+@exercise(
+    hint=(
+        "Build the columns with `x.shift(lag)`, and add a column of ones. Keep the rows in which "
+        "every column and `y` are known, and give those to `np.linalg.lstsq`."
+    )
+)
+def fit_fir(answer: Callable[..., Any]) -> str:
+    random = np.random.RandomState(0)
+    times = pd.date_range("2003-01-01", periods=2000, freq="h", tz="UTC")
+    for planted in [np.array([-1, -3, -2, -0.5]), np.array([2, 1.5, 1, 0, -1, 0.5])]:
+        drive = random.exponential(size=len(times))
+        output = np.convolve(drive, planted)[: len(times)] - 20 + random.normal(0, 0.02, len(times))
+        x = pd.Series(drive, times).mask(random.rand(len(times)) < 0.1)
+        y = pd.Series(output, times).mask(random.rand(len(times)) < 0.05)
+        x.iloc[: len(planted)] = np.nan
+        try:
+            found = np.asarray(answer(x, y, len(planted)), dtype=float)
+        except np.linalg.LinAlgError:
+            found = np.full(len(planted), np.nan)
+        require(
+            found.shape == planted.shape,
+            f"For {len(planted)} lags, return {len(planted)} numbers, without the constant.",
+        )
+        require(
+            np.isfinite(found).all(),
+            "A NaN got into the fit. Keep only the rows where all lags and `y` are known.",
+        )
+        misses = found - planted
+        require(np.abs(found[::-1] - planted).max() > 0.02, "The order is reversed. Lag 0 comes first.")
+        require(
+            np.abs(found[:-1] - planted[1:]).max() > 0.3,
+            "Your lags start at 1. The first is this very hour: lag 0.",
+        )
+        require(misses.max() > -1, "Every coefficient is too low. Add a column of ones, for the constant.")
+        require(
+            np.abs(misses).max() < 0.02,
+            f"The planted response is {planted.tolist()}, and you find {found.round(2).tolist()}. "
+            "Shift by positive lags. Drop the incomplete rows only after shifting, and do not fill them.",
+        )
+    return "You recovered both responses, gaps and all. Any linear filter is fitted in just this way."
 
 
 @exercise(hint="In one step the content falls by the factor `a = exp(-step / tau)`. Solve for `tau`.")
@@ -35,19 +80,28 @@ def free_run(answer: Callable[..., Any]) -> str:
     return "The start is forgotten within a few decay times. `scipy.signal.lfilter` runs this loop in C."
 
 
-@exercise(hint='`series.shift(freq="1h")` moves the timestamps. Then `reindex` to the original ones.')
-def hour_before(answer: Callable[..., Any]) -> str:
-    times = pd.Timestamp("2003-11-20", tz="UTC") + pd.to_timedelta([0, 1, 2, 7, 8], unit="h")
-    found = answer(pd.Series([1.0, 2, 3, 4, 5], times))
-    require(
-        found.index.equals(times) if isinstance(found, pd.Series) else np.shape(found) == (5,),
-        "Return a Series with the same timestamps as `series`. `reindex` does that.",
-    )
-    require(
-        not close(found, [np.nan, 1, 2, 3, 4]), "That bridges the gap: `shift(1)` counts rows, not hours."
-    )
-    later = close(found, [2, 3, np.nan, 5, np.nan]) or close(found, [2, 3, 4, 5, np.nan])
-    require(not later, "Those are later values. Shift the other way, so that the past moves forward.")
-    advice = "Each row needs the value of exactly one hour earlier. The test's hours are 0, 1, 2, 7 and 8."
-    expect(answer, (pd.Series([1.0, 2, 3, 4, 5], times),), [np.nan, 1, 2, np.nan, 4], advice)
-    return "`dst.lagged` does this for any columns and lags."
+@question(right="a")
+def long_memory() -> dict[str, str]:
+    return {
+        "a": "A series that resembles its past changes slowly, and slow changes are low frequencies.",
+        "b": "Fast swings would make the series differ from itself after a short lag.",
+        "c": "That is white noise, whose autocorrelation is zero at every lag but the first.",
+    }
+
+
+@question(right="c")
+def fir_or_arx() -> dict[str, str]:
+    return {
+        "a": "That holds for the FIR filter. The ARX filter feeds its own output back.",
+        "b": "The ARX filter looks back one hour, but that hour's output holds all the earlier ones.",
+        "c": "Each hour keeps the share a of the last, so the response fades but never stops.",
+    }
+
+
+@question(right="b")
+def small_step_error() -> dict[str, str]:
+    return {
+        "a": "The test is fair, but easy: every hour it is handed the last measured Dst.",
+        "b": "Dst changes slowly. The free run, which gets only the wind, is the test of the physics.",
+        "c": "In a free run the small errors add up, over a whole decay time.",
+    }

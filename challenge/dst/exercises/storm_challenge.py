@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
-from grader.exercises.checks import close, expect, require
+from challenge import dst
+from challenge.course.lessons import exercise, question
+from grader.exercises import models
+from grader.exercises.checks import Wrong, close, expect, require
 
 
 @exercise(hint="`vbs.rolling` takes the length of the window, and `min_periods`.")
@@ -40,6 +42,66 @@ def elman_states(answer: Callable[..., Any]) -> str:
     return "For small values the `tanh` does nothing, and this is a bank of coupled AR filters."
 
 
+def _predictions(entry: Callable[..., Any], hours: pd.DataFrame) -> np.ndarray:
+    """What the entry gives for these hours, with their Dst withheld."""
+    try:
+        predicted = np.ravel(entry(hours.drop(columns="dst"))).astype(float)
+    except KeyError as error:
+        if "dst" in str(error):
+            raise Wrong(
+                "It reads the column `dst`, which the test rows do not have. Use only the wind."
+            ) from None
+        raise
+    require(
+        len(predicted) == len(hours),
+        f"It gives {len(predicted):,} predictions for {len(hours):,} hours. "
+        "Build the features from the `table` that it is given, and fill the gaps in place of dropping them.",
+    )
+    require(np.isfinite(predicted).all(), "Some predictions are NaN. Fill the gaps, as `filled` does.")
+    return predicted
+
+
+@exercise(
+    hint=(
+        "Write a function that turns a table into features: `filled(table)`, and its exponential "
+        "averages at several half-lives. Fit a `Ridge` to the features of `train`. `my_entry` then "
+        "predicts from the features of the table that it is given."
+    )
+)
+def my_entry(answer: Callable[..., Any], train: pd.DataFrame, validation: pd.DataFrame) -> str:
+    require(callable(answer), "`my_entry` should be a function that takes a table, and returns predictions.")
+    predicted, truth = _predictions(answer, validation), validation["dst"].to_numpy()
+    require(
+        not close(predicted, dst.obrien(validation)) and not close(predicted, dst.burton(validation)),
+        "That is a published model. Fit one of your own.",
+    )
+
+    # Cut the year short where looking ahead shows most: at the strongest driving, and at the end of a gap.
+    missing = validation["vbs"].isna().to_numpy()
+    gap_ends = np.flatnonzero(missing[:-1] & ~missing[1:])
+    for last in [int(np.nanargmax(validation["vbs"])), *gap_ends[-3:]]:
+        require(
+            np.allclose(_predictions(answer, validation.iloc[: last + 1]), predicted[: last + 1], atol=1e-3),
+            (
+                "Its predictions change when later hours are cut off, so it reads the future. Look for a "
+                "centred window, `interpolate`, `bfill`, or a mean or scaler that is fitted to the table "
+                "being predicted."
+            ),
+        )
+
+    # A linear model's misses add up to zero over just the rows that it was fitted to.
+    all_years = pd.concat([train, validation])
+    for misses in [predicted - truth, _predictions(answer, all_years) - all_years["dst"].to_numpy()]:
+        require(abs(misses.mean()) > 1e-7, "It was fitted on the validation year. Fit it on `train` alone.")
+    error, burton = (
+        float(np.sqrt(np.mean((each - truth) ** 2))) for each in (predicted, dst.burton(validation))
+    )
+    models.require_unseen(error, burton / 3, lower_is_better=True)
+    advice = "Give each row a memory of VBs, with averages over several half-lives."
+    models.require_score("validation RMSE in nT", error, burton, advice, lower_is_better=True)
+    return f"It is causal, and its RMSE in 2003 is {error:.1f} nT, against Burton's {burton:.1f} nT."
+
+
 @exercise(
     hint="The errors of persistence are `np.diff(measured)`. Compare with `forecast[1:] - measured[1:]`."
 )
@@ -58,3 +120,30 @@ def skill(answer: Callable[..., Any]) -> str:
     advice = "From the second hour on, compare `measured` with `forecast`, and with itself an hour before."
     expect(answer, (measured, forecast), 1 - ratio, advice)
     return "Persistence scores 0 and a perfect forecast 1. A good R² can hide a skill below zero."
+
+
+@question(right="c")
+def causal_feature() -> dict[str, str]:
+    return {
+        "a": "The far end of the line is a value that has not been measured yet.",
+        "b": "Two of those hours lie in the future.",
+        "c": "It uses only the past. Cutting off the end of the table would not change it.",
+    }
+
+
+@question(right="a")
+def later_year() -> dict[str, str]:
+    return {
+        "a": "A model could then score well by recalling each storm. In use, it will meet new ones.",
+        "b": "It may have more or fewer. What matters is that its storms are new.",
+        "c": "There would be just as many. Their score would be precise, and too good.",
+    }
+
+
+@question(right="b")
+def beside_persistence() -> dict[str, str]:
+    return {
+        "a": "Those entries get no Dst at all, so theirs is a much harder task.",
+        "b": "Repeating the last value is free, and on these data it does better than 8 nT.",
+        "c": "Most hours are calm, and Dst changes slowly. A small error can still mean no skill.",
+    }

@@ -1,12 +1,18 @@
-"""Checks for the lesson "Opening a network's black box"."""
+"""Checks for the lesson "A small network for the ring current"."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge import dst
+from challenge.course.lessons import exercise, question
+from challenge.dst.exercises.network_probes import read_trajectory  # noqa: F401
+from grader.exercises import models
 from grader.exercises.checks import close, expect, require
+
+# Notebooks of release 0.1 look for `read_trajectory` here.
 
 
 @exercise(hint="Build `J.T @ J + damping * np.eye(weights)`, and give it to `np.linalg.solve`.")
@@ -27,6 +33,52 @@ def lm_step(answer: Callable[..., Any]) -> str:
     return "With no damping this is the normal equation, so LM solves a linear filter in one step."
 
 
+@exercise(
+    hint=(
+        "Put a `StandardScaler` and an `MLPRegressor` with a few tanh units in a pipeline. Fit that"
+        " to `X_train` and `y_train`."
+    )
+)
+def my_network(answer: Any, inputs: pd.DataFrame, change: pd.Series) -> str:
+    from sklearn.linear_model import LinearRegression
+    from sklearn.neural_network import MLPRegressor
+    from sklearn.preprocessing import StandardScaler
+
+    require(
+        not isinstance(answer, dst.Network),
+        "That is the kit's network. Build your own, with `MLPRegressor` or Keras.",
+    )
+    train, validation, truth = inputs.loc[:"2001"], inputs.loc["2003":], change.loc["2003":].to_numpy()
+    predicted = models.output_of(answer, validation).ravel()
+    require(
+        models.is_keras(answer) or models.find(answer, MLPRegressor) is not None,
+        "That model has no network in it.",
+    )
+    require(predicted.shape == truth.shape, "The network should have one output: the change in Dst.")
+    scaler = models.find(answer, StandardScaler)
+    require(
+        scaler is None or np.max(scaler.n_samples_seen_) <= len(train),
+        "It was fitted on the validation year too. Give `fit` only `X_train` and `y_train`.",
+    )
+    require(
+        abs(predicted.mean()) < 0.5 * abs(validation["dst(t-1)"].mean()) or scaler is None,
+        "It seems to predict Dst itself. The target is the change in an hour, `y_train`.",
+    )
+
+    linear = LinearRegression().fit(train, change[train.index]).predict(validation)
+    error, to_match = (float(np.sqrt(np.mean((each - truth) ** 2))) for each in (predicted, linear))
+    models.require_unseen(error, 0.7 * to_match, lower_is_better=True)
+    if scaler is None:
+        advice = (
+            "The check gives it unscaled rows, so the scaling must be part of the model: a "
+            "`StandardScaler` in a pipeline, or a `Normalization` layer in Keras."
+        )
+    else:
+        advice = "Use a few units, train on both years, and allow enough steps."
+    models.require_score("validation error in nT", error, 1.06 * to_match, advice, lower_is_better=True)
+    return f"Its validation error is {error:.2f} nT, and the linear filter's is {to_match:.2f} nT."
+
+
 @exercise(hint="Each unit has a weight for each input, a bias and an output weight. The output has one bias.")
 def most_units(answer: Callable[..., Any]) -> str:
     found = answer(2400, 4)
@@ -39,21 +91,28 @@ def most_units(answer: Callable[..., Any]) -> str:
     return "It is an upper limit. Neighbouring hours are alike, so they are worth fewer independent samples."
 
 
-@exercise(hint="`slope, intercept = np.polyfit(states, changes, 1)`. At rest, the change is zero.")
-def read_trajectory(answer: Callable[..., Any]) -> str:
-    states = np.linspace(-100, 0, 11)
-    found = answer(states, -5 - states / 12.5)
-    require(np.shape(found) == (2,), "Return two numbers: the decay time, then the Dst at rest.")
-    exact = -1 / np.log(1 - 1 / 12.5)  # from the AR coefficient, as in the lesson on linear filters
-    require(
-        close(found[0], 12.5) or close(found[0], exact),
-        "The slope is `-1 / tau`, and the decay time comes first.",
-    )
-    require(not close(found[1], -5), "That is the change at Dst = 0. Find the Dst at which the change is 0.")
-    require(
-        close(found[1], -62.5),
-        "The rest point may lie between two of the states. Solve `slope * state + intercept = 0` for it.",
-    )
-    return (
-        "The depth at rest is the injection times the decay time. Few storms are driven long enough for it."
-    )
+@question(right="b")
+def why_tanh() -> dict[str, str]:
+    return {
+        "a": "Weights alone make no bends. A weighted sum of weighted sums is still a weighted sum.",
+        "b": "The tanh is the only part that is not linear. Without it the layers collapse into one.",
+        "c": "A linear filter has no limit either, and it fits these data well.",
+    }
+
+
+@question(right="c")
+def choose_size() -> dict[str, str]:
+    return {
+        "a": "More weights lower the training error even when all that they capture is noise.",
+        "b": "Too few units can miss a real bend. It depends on the data, so you must test.",
+        "c": "The training error cannot choose a size. If the two tie on validation, take the smaller.",
+    }
+
+
+@question(right="a")
+def several_starts() -> dict[str, str]:
+    return {
+        "a": "Unlike a linear filter's, a network's error has many valleys, and some are poor.",
+        "b": "Every start sees the same rows. Only the first weights differ.",
+        "c": "Each begins again from nothing. We keep the best, and discard the rest.",
+    }

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, stats
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
 from challenge.hawc.likelihood import poisson
 from grader.exercises.checks import close, expect, require
 
@@ -28,6 +28,61 @@ def log_likelihood(answer: Callable[..., Any]) -> str:
     )
     expect(answer, (counts, expected), right, "Add up `N ln μ - μ` over the pixels.")
     return "An empty pixel adds just -μ: seeing nothing is evidence too, and needs no special case."
+
+
+def _sky(flux: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Counts, background and template of a row of pixels, many of them empty."""
+    place = np.linspace(-4, 4, 200)
+    background, template = 0.6 + 0.05 * place, np.exp(-(place**2))
+    return np.random.RandomState(0).poisson(background + flux * template).astype(float), background, template
+
+
+def _peak(counts: np.ndarray, background: np.ndarray, template: np.ndarray) -> float:
+    """The flux at which the slope of ln L is zero."""
+
+    def slope(flux: float) -> float:
+        return float(template @ (counts / (background + flux * template) - 1))
+
+    return float(optimize.brentq(slope, 0, 100))
+
+
+@exercise(
+    hint=(
+        "Inside your function, define `cost(flux)`: minus the log-likelihood of `counts`, when "
+        "`background + flux * template` is expected. Minimise it within bounds, and return the "
+        "result's `.x`."
+    )
+)
+def best_flux(answer: Callable[..., Any]) -> str:
+    for flux in [2, 0.7, 40]:
+        found, right = answer(*_sky(flux)), _peak(*_sky(flux))
+        require(
+            not isinstance(found, optimize.OptimizeResult),
+            "That is the minimiser's whole result. Return its `.x`.",
+        )
+        require(np.size(found) == 1, "Return one number: the best flux.")
+        found = float(np.ravel(found)[0])
+        require(abs(found - 100) > 0.1, "That is the worst flux. A minimiser needs minus ln L.")
+        require(
+            not close(found, poisson.gaussian_weighting(*_sky(flux))[0]),
+            "That is the Gaussian shortcut. Minimise the Poisson cost.",
+        )
+        counts, _, template = _sky(flux)
+        require(
+            abs(found - counts.sum() / template.sum()) > 0.01,
+            "A pixel expects its `background` too, and not only the source's events.",
+        )
+        require(
+            abs(found - right) <= 0.002,
+            f"For one test sky the best flux is {right:.3f}, and you return {found:.3f}. "
+            "Minimise minus the Poisson ln L, from 0 to 100, and return the place of the minimum, `.x`.",
+        )
+    found = float(np.ravel(answer(*_sky(-0.4)))[0])
+    require(
+        abs(found) <= 0.002,
+        f"For a sky with too few events you return {found:.3f}. Keep the flux at 0 or above.",
+    )
+    return "It is right for faint and bright sources alike, and stops at zero when events are lacking."
 
 
 @exercise(hint="Each pixel's weight is `template / background`. It appears in both of the sums.")
@@ -71,3 +126,32 @@ def p_value(answer: Callable[..., Any]) -> str:
     for ts in (1.0, 4.0, 25.0):
         expect(answer, (ts,), stats.norm.sf(ts**0.5), "It is half of the upper tail of the χ² law.")
     return "TS = 25 is five sigma: at one chosen place, an empty sky gets there once in 3.5 million tries."
+
+
+@question(right="b")
+def why_healpix() -> dict[str, str]:
+    return {
+        "a": (
+            "Their shapes differ, as the first figure suggests. No fine grid on a sphere has just one shape."
+        ),
+        "b": "So an even sky gives the same expected count in every pixel, at the poles too.",
+        "c": "The grid is fixed in advance, and knows nothing of the events.",
+    }
+
+
+@question(right="c")
+def empty_pixels() -> dict[str, str]:
+    return {
+        "a": "The logarithm is taken of the expected count, which is never zero.",
+        "b": "A bright source would have filled them. Without them the flux comes out too high.",
+        "c": "Each adds -μ to ln L. Seeing nothing is a measurement too.",
+    }
+
+
+@question(right="a")
+def meaning_of_ts() -> dict[str, str]:
+    return {
+        "a": "It is three sigma. That says how rare such data are when there is no source.",
+        "b": "That is the chance of such data if there is no source, which is a different thing.",
+        "c": "The significance is the square root of TS, so it is three.",
+    }

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.lhc.folders import COLUMNS
+from grader.exercises import models
 from grader.exercises.checks import close, expect, require
 
 
@@ -47,17 +49,57 @@ def beating(answer: Callable[..., Any]) -> str:
 
 
 @exercise(
-    hint="Make a classifier, and call `.fit(train[columns], train['label'])` with columns of your choice."
+    hint=(
+        "Trees suit these columns. Try a random forest or boosted trees on all of `task.features`, "
+        "score it as the dummy was scored, and then call `fit`."
+    )
 )
 def my_classifier(answer: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str:
     from sklearn.base import clone
     from sklearn.metrics import f1_score
 
-    require(hasattr(answer, "feature_names_in_"), "Fit a scikit-learn classifier on columns of `train`.")
-    require(set(answer.classes_) == {"faulty", "good"}, 'Its target should be the column "label".')
+    columns = list(getattr(answer, "feature_names_in_", COLUMNS))
+    require("label" not in columns, "The label is among its columns. The test rings do not come with one.")
+    models.output_of(answer, validation[columns])
+    require(
+        set(getattr(answer, "classes_", [])) == {"faulty", "good"},
+        'Fit a classifier to the column "label", as it stands.',
+    )
     # Fitted again, so that an answer that has seen the validation rings gains nothing.
-    columns = answer.feature_names_in_
-    predicted = clone(answer).fit(train[columns], train["label"]).predict(validation[columns])
-    score = f1_score(validation["label"], predicted, average="macro")
-    require(score >= 0.93, f"Its macro F1 is {score:.3f}. Which faults can its columns not show? Add more.")
-    return f"Its macro F1 on the validation rings is {score:.3f}. Run the next cell to grade it."
+    copy = clone(getattr(answer, "best_estimator_", answer)).fit(train[columns], train["label"])
+    score = f1_score(validation["label"], copy.predict(validation[columns]), average="macro")
+    if {"noise", "spike", "zeros", "phase_beating"} <= set(columns):
+        advice = (
+            "A fault can lie on either side of normal, and the columns differ in scale. Trees cope with both."
+        )
+    else:
+        advice = "Which faults can its columns not show? Add more."
+    models.require_score("macro F1 on the two held-out rings", score, 0.93, advice)
+    return f"Its macro F1 on the two held-out rings is {score:.3f}. Run the next cell to grade it."
+
+
+@question(right="c")
+def choose_limit() -> dict[str, str]:
+    return {
+        "a": "It uses no labels. We needed them only to count the false alarms at each limit.",
+        "b": ("The limit could come out lower or higher. What matters is that it was not tuned on the test."),
+        "c": "A limit is a setting like any other. Choose it on some data, and judge it on other data.",
+    }
+
+
+@question(right="a")
+def blind_spot() -> dict[str, str]:
+    return {
+        "a": "It has learned cosines of every phase, and does not know which belongs where.",
+        "b": "Then it would rebuild that signal badly, and flag it. It rebuilds it well.",
+        "c": "Learning a fault is what hides it. An autoencoder flags what it has not learned.",
+    }
+
+
+@question(right="b")
+def whole_rings() -> dict[str, str]:
+    return {
+        "a": "A random fold has about the same share of faults as a whole ring.",
+        "b": "The test rings are new, so that knowledge is no help there. Validate as you will be tested.",
+        "c": "The number of rows can be the same. What differs is what they share with the held-out ones.",
+    }

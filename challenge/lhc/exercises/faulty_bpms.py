@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge import lhc
+from challenge.course.lessons import exercise, question
 from grader.exercises.checks import close, expect, require
 
 
@@ -62,3 +63,68 @@ def is_core(answer: Callable[..., Any]) -> str:
     for eps, fewest, right in [(0.15, 3, [0, 1, 1, 0, 0]), (0.65, 5, [0, 0, 0, 1, 0])]:
         expect(answer, (np.abs(places[:, None] - places), eps, fewest), np.array(right, bool), advice)
     return "That is the heart of DBSCAN. The rest is joining core points that are each other's neighbours."
+
+
+@exercise(
+    hint=(
+        "Scale with `lhc.scale(table)`. Run DBSCAN on the arcs and on the IRs, with a radius from "
+        "the figure, and compare its labels with -1."
+    )
+)
+def outliers(answer: Callable[..., Any]) -> str:
+    verdicts = []
+    for seed in range(700, 704):
+        ring = lhc.simulate(250, seed)
+        assert ring.faults is not None
+        table = lhc.features(ring.y, ring.model, "y")
+        found = answer(table.copy())
+        require(
+            np.shape(found) == (len(table),), "Return one True or False for each BPM, in arcs and IRs alike."
+        )
+        if isinstance(found, pd.Series) and set(found.index) == set(table.index):
+            found = found[table.index]
+        require(
+            set(np.unique(found)) <= {0, 1}, "Those are the clusters' numbers. Noise is where they equal -1."
+        )
+        verdicts.append(
+            pd.DataFrame({"flagged": np.asarray(found, bool), "kind": ring.faults["y"][table.index]})
+        )
+    flagged, kind = (pd.concat(verdicts)[column] for column in ["flagged", "kind"])
+    accused = flagged[kind == "good"].mean()
+    caught = flagged[kind.isin(["reversed polarity", "out of step", "noise only"])].mean()
+    rates = f"It finds {caught:.0%} of the wrong phases, and accuses {accused:.1%} of the good BPMs."
+    require(accused < 0.9 or caught > 0.5, f"{rates} That is upside down: True should mean noise.")
+    require(accused <= 0.02, f"{rates} Raise `eps`, or lower `min_samples`, and scale with `lhc.scale`.")
+    require(
+        caught >= 0.7,
+        f"{rates} Scale with `lhc.scale`. Then lower `eps`, or raise `min_samples`, "
+        "so that faults which look alike cannot form a cluster.",
+    )
+    return f"{rates} It used no label to do so."
+
+
+@question(right="b")
+def which_tune() -> dict[str, str]:
+    return {
+        "a": "The beam swings at its natural tune when it is left alone. Here it is being driven.",
+        "b": "Like any driven oscillator, the beam follows the drive. The natural tune lies nearby.",
+        "c": "A BPM measures the beam. The model's tunes need not even be this beam's.",
+    }
+
+
+@question(right="a")
+def healthy_ring() -> dict[str, str]:
+    return {
+        "a": "K-means divides up whatever it is given. DBSCAN can find no noise at all.",
+        "b": "K-means uses all of its centres, and splits a healthy crowd if it has to.",
+        "c": "It never merges clusters. You asked for k, and you get k.",
+    }
+
+
+@question(right="c")
+def larger_radius() -> dict[str, str]:
+    return {
+        "a": "More neighbours make a point more likely to be core, not less.",
+        "b": "The neighbours are counted within `eps`, so both settings matter.",
+        "c": "Fewer good BPMs are accused, and more faults are forgiven.",
+    }

@@ -6,8 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
-from grader.exercises.checks import close, expect, require
+from challenge.course.lessons import exercise, question
+from challenge.ligo.exercises.channel_ranking import change_correlation, with_squares  # noqa: F401
+from grader.exercises import models
+from grader.exercises.checks import close, require
+
+# Notebooks of release 0.1 look for `change_correlation` and `with_squares` here.
 
 
 @exercise(hint="`X.T` is the transpose, `@` the matrix product, and `np.linalg.solve(A, b)` gives A⁻¹ b.")
@@ -39,32 +43,68 @@ def split_and_scale(answer: Callable[..., Any]) -> str:
     return "A shuffled split would put each test minute between two nearly identical training minutes."
 
 
-@exercise(hint="`np.diff` gives the changes, and `np.corrcoef(a, b)[0, 1]` their correlation.")
-def change_correlation(answer: Callable[..., Any]) -> str:
-    a, b = np.random.default_rng(0).normal(size=(2, 300)).cumsum(axis=1)
-    found = answer(a.copy(), b.copy())
-    require(np.ndim(found) == 0, "Return one number: the entry `[0, 1]` of the matrix.")
-    require(not close(found, np.corrcoef(a, b)[0, 1]), "That correlates the levels. Take differences first.")
-    require(abs(found) <= 1, "A correlation coefficient lies between -1 and 1. Use `np.corrcoef`.")
-    right = np.corrcoef(np.diff(a), np.diff(b))[0, 1]
-    expect(answer, (a, b), right, "Correlate the differences of one series with those of the other.")
-    expect(answer, (a, -b), -right, "Keep the sign: a channel may fall when the target rises.")
-    return "If y = βx, then Δy = βΔx: a real coupling survives the filter, and a chance one does not."
+@exercise(
+    hint=(
+        "Put a `StandardScaler` and a `LassoCV` in a pipeline, with `cv=TimeSeriesSplit(3)` and "
+        "prices from 0.5 down to 0.02. Fit it on `earlier` and `power_earlier`."
+    )
+)
+def my_lasso(answer: Any, sensors: pd.DataFrame, power: np.ndarray) -> str:
+    from sklearn import linear_model as linear
+
+    half = len(power) // 2
+    misses = models.output_of(answer, sensors).ravel() - power
+    lasso = models.find(answer, linear.ElasticNet, linear.LassoCV, linear.ElasticNetCV, linear.Lars)
+    require(lasso is not None, "That model has no LASSO in it. Use `Lasso` or `LassoCV`.")
+    # A linear model's misses add up to zero over just the rows that it was fitted to.
+    require(
+        min(abs(misses.mean()), abs(misses[half:].mean())) > 1e-8,
+        "It was fitted on the later half too. Give `fit` only `earlier` and `power_earlier`.",
+    )
+    used = np.count_nonzero(lasso.coef_)
+    require(used, "Every coefficient is zero, so the price is too high. Try a smaller `alpha`.")
+    if lasso is getattr(answer, "best_estimator_", answer):
+        advice = (
+            "The check gives it the columns in their own units. Put a `StandardScaler` before it, in "
+            "one pipeline."
+        )
+    else:
+        advice = "Let cross-validation choose `alpha` from a wide range."
+    share = np.mean(misses[half:] ** 2) / np.mean((power[half:] - power[:half].mean()) ** 2)
+    models.require_score(
+        "later squared error, over the constant's,", share, 0.3, advice, lower_is_better=True
+    )
+    require(
+        used <= 250, f"It uses {used} channels. Raise `alpha`, so that at most 250 are worth their price."
+    )
+    return f"On the later half it has {share:.2f} of the constant's squared error, with {used} channels."
 
 
-@exercise(hint="Subtract each column's mean, square, and rename with `.add_suffix`. Then `.join` the two.")
-def with_squares(answer: Callable[..., Any]) -> str:
-    table = pd.DataFrame({"a": [9.0, 10, 14], "b": [1.0, 4, 1]})
-    found = answer(table.copy())
-    require(
-        isinstance(found, pd.DataFrame) and found.shape == (3, 4),
-        "Return a table with the old columns, and one new column for each.",
-    )
-    require(found.columns.is_unique and set(table) < set(found), "Give the new columns names of their own.")
-    squares = found.drop(columns=list(table))
-    require(
-        not close(squares, table**2),
-        "Subtract the mean first. Far from zero, x² is almost a straight line in x, and adds nothing.",
-    )
-    require(close(squares, (table - table.mean()) ** 2), "Square each column's distance from its own mean.")
-    return "Now try `ligo.rank_channels(hunt.target, with_squares(channels))` in a new cell."
+@question(right="b")
+def perfect_fit() -> dict[str, str]:
+    return {
+        "a": "It was zero in our first run too, in which no channel had any effect.",
+        "b": (
+            "With more unknowns than equations there is an exact fit to anything. Only later rows can "
+            "test it."
+        ),
+        "c": "Noisy channels fit just as exactly. It is their number that does it.",
+    }
+
+
+@question(right="c")
+def shuffled_minutes() -> dict[str, str]:
+    return {
+        "a": "Each row keeps its own channels and target, so the model loses nothing.",
+        "b": "It saw the minutes just before and after them, which are almost the same.",
+        "c": "So a useless model looks good. Test a time series on a separate stretch of time.",
+    }
+
+
+@question(right="a")
+def kept_channel() -> dict[str, str]:
+    return {
+        "a": "That is all. It may be a cause, a copy of one, or a chance match.",
+        "b": "With five causes planted, a LASSO that predicted well kept many more.",
+        "c": "Chance matches get in too, and they stop matching once the training rows end.",
+    }
