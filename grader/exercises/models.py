@@ -119,6 +119,23 @@ def classes_from(model: Any, rows: Any, truth: Any, names: Sequence[Any] | None 
     return output
 
 
+def rebuilt_by(autoencoder: Any, rows: np.ndarray) -> np.ndarray:
+    """What a trained autoencoder makes of standardised rows."""
+    rebuilt = output_of(autoencoder, rows)
+    require(
+        rebuilt.shape == rows.shape,
+        f"It gives rows of shape {rebuilt.shape[1:]}. An autoencoder gives back its input's, "
+        f"{rows.shape[1:]}.",
+    )
+    require(np.isfinite(rebuilt).all(), "It gives NaN. Lower the learning rate, and build it again.")
+    require(
+        (rebuilt.min() < 0 or rows.min() >= 0) and (np.abs(rebuilt).max() > 1 or np.abs(rows).max() <= 1),
+        "Its outputs cannot reach the range of its inputs. Give the last layer no activation, and train it "
+        "for longer.",
+    )
+    return rebuilt
+
+
 def require_unseen(score: float, beyond_belief: float, lower_is_better: bool = False) -> None:
     """Fail a score that no honest model reaches on held-out rows."""
     require(

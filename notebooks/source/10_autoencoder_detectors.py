@@ -5,7 +5,7 @@
 # under one of the old names. Can we build something that says "this is new" instead?
 #
 # After this lesson you can detect anomalies by reconstruction error, set a threshold with a known
-# false-alarm rate, recognise a class from its own examples alone, and cluster glitches without labels.
+# false-alarm rate, and recognise a class from its own examples alone.
 #
 # *About 50 minutes. Builds on "Autoencoders as feature extractors".*
 
@@ -30,7 +30,8 @@ task = glitches.load("auto")
 #
 # An autoencoder rebuilds well only what resembles its training rows. So a large reconstruction error marks
 # an **anomaly**: something unlike what came before. To test that, we pretend that two classes have not been
-# discovered yet. The known glitches go three ways: to train on, to set a threshold, and to check it.
+# discovered yet. We divide the known glitches in three: `train` to learn from, `calibration` to set a
+# threshold on, and `validation` to check it.
 
 # %%
 hidden = ["Whistle", "Tomte"]
@@ -47,32 +48,32 @@ def shape(rows):
 
 scaler = StandardScaler().fit(shape(train))
 
+
+def prepared(rows):
+    return scaler.transform(shape(rows))
+
+
 # %% [markdown]
-# Even the scaler has not seen the hidden classes. The network is the deep one of the last lesson.
+# Even the scaler has not seen the hidden classes. The network is a deep autoencoder with a code of two
+# numbers.
 
 # %%
 import keras
 from keras.layers import Dense
 
-
-def learn(rows, epochs=40):
-    keras.utils.set_random_seed(0)
-    encoder = keras.Sequential([Dense(64, "relu"), Dense(32, "relu"), Dense(2)])
-    decoder = keras.Sequential([Dense(32, "relu"), Dense(64, "relu"), Dense(6)])
-    network = keras.Sequential([keras.Input((6,)), encoder, decoder])
-    network.compile(keras.optimizers.Adam(0.005), "mse", steps_per_execution=64, jit_compile=True)
-    x = scaler.transform(shape(rows))
-    network.fit(x, x, epochs=epochs, batch_size=64, verbose=0)
-    return network
+keras.utils.set_random_seed(0)
+encoder = keras.Sequential([Dense(64, "relu"), Dense(32, "relu"), Dense(2)])
+decoder = keras.Sequential([Dense(32, "relu"), Dense(64, "relu"), Dense(6)])
+detector = keras.Sequential([keras.Input((6,)), encoder, decoder])
+detector.compile(keras.optimizers.Adam(0.005), loss="mse")
+detector.fit(prepared(train), prepared(train), epochs=40, batch_size=64, verbose=0)
 
 
 def errors(network, rows):
-    x = scaler.transform(shape(rows))
-    return ((x - network(x).numpy()) ** 2).mean(axis=1)
+    return ((prepared(rows) - network.predict_on_batch(prepared(rows))) ** 2).mean(axis=1)
 
 
 # %%
-detector = learn(train)
 arrivals = pd.concat([validation.assign(kind="known"), new.assign(kind=new["label"])])
 arrivals["error"] = errors(detector, arrivals)
 
@@ -145,14 +146,15 @@ def explore(rate):
 
 
 # %% [markdown]
-# The **ROC curve** shows all thresholds at once: recall against the false-alarm rate. The area under it,
-# the **AUC**, is the chance that a new glitch has a larger error than a known one. Guessing gives 0.5. As a
-# baseline we add the simplest detector there is, the distance from the mean of the training rows.
+# The **ROC curve** shows all thresholds at once: the recall, which is the share of the new glitches that
+# raise an alarm, against the false-alarm rate. The area under it, the **AUC**, is the chance that a new
+# glitch has a larger error than a known one. Guessing gives 0.5. As a baseline we add the simplest detector
+# there is, the distance from the mean of the training rows.
 
 # %%
 from sklearn.metrics import RocCurveDisplay
 
-arrivals["distance"] = np.linalg.norm(scaler.transform(shape(arrivals)), axis=1)
+arrivals["distance"] = np.linalg.norm(prepared(arrivals), axis=1)
 figure, axes = plt.subplots(1, 2, figsize=(9, 3.8), sharey=True)
 for ax, name in zip(axes, hidden, strict=True):
     rows = arrivals[arrivals["kind"].isin(["known", name])]
@@ -186,28 +188,31 @@ exercises.alarm_precision.check(alarm_precision)
 # ## Recognising one class
 #
 # Turn the idea round. Train an autoencoder on a single class, and accept whatever it rebuilds *well*. This
-# is **recognition-based classification**, and it needs no examples of anything else. We train three such
-# experts, and set each threshold to accept nine in ten of its own class.
+# is **recognition-based classification**, and it needs no examples of anything else.
+#
+# **Your turn.** Make `expert`, an autoencoder that has learned from Koi Fish alone, and `threshold`, the
+# reconstruction error below which it accepts a glitch. Aim to accept nine in ten Koi Fish. On the validation
+# rows it must accept between 75% and 98% of them, and at most 25% of the other glitches. It takes
+# `prepared(rows)`.
 
 # %%
-from sklearn.metrics import precision_score, recall_score
+# BEGIN SOLUTION
+fish = prepared(train[train["label"] == "Koi_Fish"])
+expert = keras.Sequential([keras.Input((6,)), Dense(32, "relu"), Dense(2), Dense(32, "relu"), Dense(6)])
+expert.compile(keras.optimizers.Adam(0.01), loss="mse")
+expert.fit(fish, fish, epochs=60, batch_size=64, verbose=0)
+threshold = np.quantile(errors(expert, calibration[calibration["label"] == "Koi_Fish"]), 0.9)
+# END SOLUTION
 
-three = ["Blip", "Koi_Fish", "Power_Line"]
-experts = {name: learn(train[train["label"] == name], epochs=60) for name in three}
-scores = {}
-for name, expert in experts.items():
-    threshold = np.quantile(errors(expert, calibration[calibration["label"] == name]), 0.9)
-    truth, accepted = validation["label"] == name, errors(expert, validation) < threshold
-    scores[name] = {"recall": recall_score(truth, accepted), "precision": precision_score(truth, accepted)}
-pd.DataFrame(scores).T.round(2)
+exercises.expert.check(expert, threshold, prepared(validation), validation["label"])
 
 # %% [markdown]
-# Recall is near what we asked for. Precision is left to chance: an expert has never been shown what its
-# class is *not*, so it also accepts lookalikes. When you have labels for the other classes, a forest will
-# use them better. The gain here is that a new expert can be added without training the others again.
+# You chose the recall, but the precision is left to chance. An expert has never been shown what its class is
+# *not*, so it also accepts lookalikes. When you have labels for the other classes, a forest will use them
+# better. The gain here is that a new expert can be added without training the others again.
 #
-# **Exercise.** Let the experts work together. `table` has a row per glitch and a column of errors per expert.
-# Write `recognise(table, threshold)`, which returns the name of the best expert for each glitch, or
+# **Exercise.** Several experts can work together. `table` has a row per glitch and a column of errors per
+# expert. Write `recognise(table, threshold)`, which returns the name of the best expert for each glitch, or
 # `"unknown"` if even that one's error is above the threshold.
 
 
@@ -221,11 +226,12 @@ def recognise(table, threshold):
 exercises.recognise.check(recognise)
 
 # %% [markdown]
-# ## Clustering
+# ## Bonus: sorting the unknown into piles
 #
-# With no labels at all, we can still look for groups. **K-means** places $k$ centres, gives each point to
-# the nearest, moves each centre to the mean of its points, and repeats. We try it on three descriptions of
-# the glitches: their codes, their six features, and their reconstruction error alone.
+# With no labels at all, we can still look for groups, which is called **clustering**. **K-means** places $k$
+# centres, gives each point to the nearest, moves each centre to the mean of its points, and repeats. We try
+# it on three descriptions of the glitches: their codes, their six features, and their reconstruction error
+# alone.
 #
 # Only afterwards do we bring out the labels. The **adjusted Rand index** asks how often two glitches that
 # share a cluster also share a class. It is 1 for a perfect match, and 0 for chance.
@@ -234,14 +240,14 @@ exercises.recognise.check(recognise)
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-x = scaler.transform(shape(known))
-views = {"codes": detector.layers[0](x).numpy(), "features": x}
+x = prepared(known)
+views = {"codes": encoder.predict_on_batch(x), "features": x}
 views["error"] = np.log(errors(detector, known)).reshape(-1, 1)
 clusters = {name: KMeans(10, n_init=5, random_state=0).fit_predict(view) for name, view in views.items()}
 pd.Series({name: adjusted_rand_score(known["label"], each) for name, each in clusters.items()}).round(2)
 
 # %% [markdown]
-# Two codes group the glitches about as well as six features do. The error alone is nearly useless: it says
+# The two codes and the six features both find real groups. The error alone is nearly useless: it says
 # how far a glitch is from the learned surface, but not where. What is in the clusters of codes?
 
 # %%
@@ -253,13 +259,68 @@ ax.set(xlabel="cluster", ylabel="")
 plt.show()
 
 # %% [markdown]
-# A dark cell is a class that stays together. Classes that look alike, such as the two low-frequency ones,
-# share a column, while a broad class such as the Blips is cut up. Clusters know nothing of our names. Their
-# use is to sort a heap of unlabelled glitches into piles that a person can look through.
+# Each row is a class, and one with a cell near 100% stays together. Classes that look alike, such as the two
+# low-frequency ones, share a column, while a broad class such as the Blips is cut up. Clusters know nothing
+# of our names. Their use is to sort a heap of unlabelled glitches into piles that a person can look through.
 #
 # **To discuss.** A real gravitational wave is also unlike the glitches in the training set. What would
 # happen to it if LIGO threw away everything anomalous? How could the second detector help?
 #
+# <details><summary>A model answer</summary>
+#
+# It would be thrown away with the glitches, and the louder and more unusual it was, the more surely. So an
+# anomaly is a reason to look, never to delete. A real wave reaches both detectors within 10 ms, with matching
+# shapes, while a glitch is local to one. Coincidence tells them apart where shape cannot.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** A glitch has a low reconstruction error. What can you conclude?
+#
+# - **a.** It belongs to one of the known classes
+# - **b.** It lies near the surface that the network has learned
+# - **c.** It was one of the training rows
+
+# %%
+# BEGIN SOLUTION
+low_error = "b"
+# END SOLUTION
+
+exercises.low_error.check(low_error)
+
+# %% [markdown]
+# **Question 2.** On which rows should you set the threshold for 5% false alarms?
+#
+# - **a.** On the training rows, since there are most of them
+# - **b.** On the anomalies, since they are what you want to catch
+# - **c.** On ordinary rows that the network was not trained on
+
+# %%
+# BEGIN SOLUTION
+which_rows = "c"
+# END SOLUTION
+
+exercises.which_rows.check(which_rows)
+
+# %% [markdown]
+# **Question 3.** Your detector catches 90% of a new kind, with 5% false alarms. One glitch in 1,000 is new.
+# An alarm sounds. What is it?
+#
+# - **a.** Almost surely a false alarm
+# - **b.** A new glitch, with a chance of 90%
+# - **c.** A new glitch, with a chance of 95%
+
+# %%
+# BEGIN SOLUTION
+most_alarms = "a"
+# END SOLUTION
+
+exercises.most_alarms.check(most_alarms)
+
+# %% [markdown]
 # ## Recap
 #
 # - Reconstruction error finds what is far from the training data, and misses what is new but nearby.
@@ -269,4 +330,5 @@ plt.show()
 #
 # **Further reading.** M. Sakurada and T. Yairi, "Anomaly Detection Using Autoencoders with Nonlinear
 # Dimensionality Reduction", MLSDA (2014), and scikit-learn's
-# [guide to novelty detection](https://scikit-learn.org/stable/modules/outlier_detection.html).
+# [guide to novelty detection](https://scikit-learn.org/stable/modules/outlier_detection.html). The lesson
+# follows R. Corizzo's Glitch Classification Data Challenge (Data Science School, Braga, 2019).

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from grader.exercises import models
 from grader.exercises.checks import close, expect, require
 
 
@@ -54,3 +55,58 @@ def recognise(answer: Callable[..., Any]) -> str:
     )
     require("unknown" not in list(answer(table.copy(), 1.0)), "Use the argument `threshold`.")
     return "Unlike a softmax, this classifier can say that it does not know."
+
+
+@exercise(
+    hint="Fit a small autoencoder to the Koi Fish of `train`, for about 60 epochs. Take the threshold as a "
+    "quantile of its errors on the Koi Fish of `calibration`."
+)
+def expert(network: Any, threshold: Any, rows: np.ndarray, labels: pd.Series) -> str:
+    require(np.ndim(threshold) == 0, "`threshold` should be one number.")
+    errors = np.mean((models.rebuilt_by(network, rows) - rows) ** 2, axis=1)
+    is_fish = (labels == "Koi_Fish").to_numpy()
+    recall, others = (np.mean(errors[which] < threshold) for which in (is_fish, ~is_fish))
+    at_best = np.mean(errors[~is_fish] < np.quantile(errors[is_fish], 0.75))
+    require(
+        at_best <= 0.25,
+        "It rebuilds other glitches nearly as well as Koi Fish, so no threshold can part them. Did it learn "
+        "from Koi Fish alone, after `prepared`, and through a narrow code?",
+    )
+    require(
+        0.75 <= recall <= 0.98,
+        f"It accepts {recall:.0%} of the Koi Fish. Set the threshold so that nine in ten of the errors of "
+        "held-out Koi Fish lie below it.",
+    )
+    advice = "Train it for longer, or narrow its code."
+    models.require_score("share of other glitches accepted", others, 0.25, advice, lower_is_better=True)
+    precision = is_fish[errors < threshold].mean()
+    return f"It accepts {recall:.0%} of the Koi Fish and {others:.0%} of the rest: a precision of {precision:.2f}."
+
+
+@question(right="b")
+def low_error() -> dict[str, str]:
+    return {
+        "a": "The Tomtes were a new class, and most had low errors.",
+        "b": "That is all that the error measures. A new class may well lie there too.",
+        "c": "Most known glitches that the network has never seen have low errors too.",
+    }
+
+
+@question(right="c")
+def which_rows() -> dict[str, str]:
+    return {
+        "a": "The network does a little better on those, so new ordinary rows would raise more alarms than "
+        "you planned.",
+        "b": "You have none yet, and they could not tell you how many ordinary glitches pass the threshold.",
+        "c": "They are the best stand-in for the ordinary glitches of tomorrow.",
+    }
+
+
+@question(right="a")
+def most_alarms() -> dict[str, str]:
+    return {
+        "a": "Among 1,000 glitches, about 50 ordinary ones raise an alarm, and at most one new one.",
+        "b": "That is the chance of an alarm, given a new glitch. We want the reverse.",
+        "c": "The 5% is a share of the ordinary glitches, not of the alarms, and ordinary ones are far "
+        "commoner.",
+    }

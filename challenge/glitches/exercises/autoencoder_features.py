@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.exercises.pretraining import frozen_classifier as frozen_classifier
+from grader.exercises import models
 from grader.exercises.checks import close, expect, require
 
 
@@ -41,27 +43,60 @@ def pca_error(answer: Callable[..., Any], x_train: np.ndarray) -> str:
     for kept in (2, 1):
         expect(answer, (x, kept), variances[:-kept].sum() / 5, advice, 0.01)
     return (
-        f"For the training glitches it predicts {answer(x_train, 2):.3f}. Compare that with the table above."
+        f"For the training glitches it predicts {answer(x_train, 2):.3f}. Compare that with the errors above."
     )
 
 
 @exercise(
-    hint="Set `encoder.trainable`, and then follow the definition of `pretrained`, with this one encoder."
+    hint="Put two ReLU layers, of 64 and 32 units, before the code, and the same two in reverse after it. "
+    "Train for about 50 epochs, with a learning rate of 0.005."
 )
-def frozen_classifier(answer: Callable[..., Any]) -> str:
-    import keras
-
-    encoder = keras.Sequential([keras.Input((6,)), keras.layers.Dense(5, "tanh")])
-    network = answer(encoder)
-    require(isinstance(network, keras.Model), "Return a `keras.Sequential([...])`.")
+def deep_autoencoder(autoencoder: Any, encoder: Any, rows: np.ndarray) -> str:
+    rebuilt = models.rebuilt_by(autoencoder, rows)
+    require(models.is_keras(encoder), "`encoder` should be a `keras.Model`, from the inputs to the code.")
+    shared = {id(weights) for weights in autoencoder.weights}
     require(
-        encoder in network.layers, "Put the argument `encoder` itself in the list, so its weights are kept."
+        encoder.weights and all(id(weights) in shared for weights in encoder.weights),
+        "`encoder` has layers of its own, which were not trained. Make it from the autoencoder's own input "
+        "and code.",
     )
-    outputs = np.asarray(network(np.random.default_rng(0).normal(size=(4, 6))))
-    require(outputs.shape == (4, 22), "End with a `Dense` layer of 22 units, one per class.")
-    require(close(outputs.sum(axis=1), np.ones(4), 1e-4), 'The last layer needs `activation="softmax"`.')
-    require(not encoder.trainable_weights, "The encoder would still learn. Set `encoder.trainable = False`.")
-    require(network.trainable_weights, "Now nothing can learn. Freeze only the encoder.")
-    return (
-        "Fewer free weights need fewer labels. You can unfreeze the rest later, and go on with small steps."
+    width = np.shape(encoder.predict_on_batch(rows))[-1]
+    require(width == 2, f"`encoder` gives {width} numbers for each glitch. The code should have 2.")
+    error = np.mean((rebuilt - rows) ** 2)
+    require(error > 0.02, "No code of 2 numbers is that good. Does the decoder get anything beside the code?")
+    advice = "Has it hidden layers with activations on both sides of the code? If so, train it for longer."
+    models.require_score(
+        "reconstruction error on the validation rows", error, 0.12, advice, lower_is_better=True
     )
+    return f"Two numbers rebuild a glitch with an error of {error:.3f}."
+
+
+@question(right="c")
+def wide_code() -> dict[str, str]:
+    return {
+        "a": "It would rebuild six random numbers just as well, so the low error says nothing about "
+        "glitches.",
+        "b": "It does just as well on new rows. Copying works for any row.",
+        "c": "Only the narrow layer forced it to learn where glitches lie. Compare errors at one code size.",
+    }
+
+
+@question(right="a")
+def no_activation() -> dict[str, str]:
+    return {
+        "a": "Linear layers in a row are one linear map, so the decoder reaches only a plane. PCA finds the "
+        "best one.",
+        "b": "The extra weights multiply out to one matrix on each side. Only an activation lets the "
+        "surface bend.",
+        "c": "PCA is given no labels either. Both minimise the same error.",
+    }
+
+
+@question(right="b")
+def code_for_classes() -> dict[str, str]:
+    return {
+        "a": "Two classes may differ by a hair in one feature. Losing that costs the autoencoder almost "
+        "nothing.",
+        "b": "The autoencoder has never seen a label. Always compare with a model on the original features.",
+        "c": "It can, as the forest did. The question is how much they have kept.",
+    }

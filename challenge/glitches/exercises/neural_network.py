@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from grader.exercises import models
 from grader.exercises.checks import Wrong, close, require
 
 
@@ -54,15 +55,15 @@ def standardise(answer: Callable[..., Any]) -> str:
     return "A glitch now gets the same inputs, whichever other glitches it arrives with."
 
 
-@exercise(hint="Copy the definition of `better`, and change the hidden layers. Keep the input and output.")
+@exercise(
+    hint="Follow `small_network`: a list that starts with `keras.Input((8,))` and ends in a softmax of 22."
+)
 def my_network(answer: Any) -> str:
     import keras
 
     require(isinstance(answer, keras.Model), "`my_network` should be a `keras.Sequential([...])`.")
     require(answer.built, "Start the list with `keras.Input((8,))`, so that Keras knows the input's size.")
-    require(
-        answer.input_shape == (None, 8), f"It takes {answer.input_shape[-1]} inputs, but `prepared` gives 8."
-    )
+    require(answer.input_shape == (None, 8), f"It takes {answer.input_shape[-1]} inputs, but each row has 8.")
     require(answer.output_shape == (None, 22), "The last layer needs 22 units, one per class.")
     *hidden, last = [layer for layer in answer.layers if isinstance(layer, keras.layers.Dense)]
     outputs = np.asarray(answer(np.random.default_rng(0).normal(size=(4, 8))))
@@ -76,3 +77,62 @@ def my_network(answer: Any) -> str:
     ]
     require(len(bends) >= 2, "Each hidden layer needs an activation. Without one, two layers act as one.")
     return f"It has {answer.count_params():,} weights to learn. Train it, and watch its two curves."
+
+
+@exercise(
+    hint="Follow the `compile` and `fit` of the small network, with `X_train` and `X_validation`. Try a "
+    "learning rate of 0.005, batches of 128 and up to 100 epochs."
+)
+def trained_network(network: Any, record: Any, rows: np.ndarray, truth: np.ndarray) -> str:
+    from sklearn.metrics import f1_score
+
+    predicted = models.classes_from(network, rows, truth)
+    require(hasattr(record, "history"), "`my_record` should be what `my_network.fit(...)` returns.")
+    losses = record.history["loss"]
+    require(
+        np.isfinite(losses).all(),
+        "The loss became NaN. Lower the learning rate, and build the network again.",
+    )
+    require(
+        "sparse" in str(getattr(network.loss, "name", network.loss)).lower()
+        or "categorical" in str(network.loss).lower(),
+        'The classes are not quantities. Use the loss `"sparse_categorical_crossentropy"`.',
+    )
+    right, score = np.mean(predicted == truth), f1_score(truth, predicted, average="macro")
+    require(
+        right > 0.45,
+        "It has learned hardly anything. Did you fit it to the scaled `X_train`, and to `y_train`?",
+    )
+    models.require_unseen(right, 0.92)
+    advice = "If the validation loss was still falling, give it more epochs, larger steps or more units."
+    models.require_score("macro F1 on the validation rows", score, 0.64, advice)
+    return f"After {len(losses)} epochs it has a micro F1 of {right:.2f}, and a macro F1 of {score:.2f}."
+
+
+@question(right="b")
+def more_epochs() -> dict[str, str]:
+    return {
+        "a": "The gap only widens. The network is now learning the accidents of its training rows.",
+        "b": "That is early stopping. Dropout, a smaller network or more rows would help too.",
+        "c": "It is never trained on the validation rows. More units would let it memorise the others "
+        "sooner.",
+    }
+
+
+@question(right="a")
+def why_scale() -> dict[str, str]:
+    return {
+        "a": "Any rescaling keeps the order of the values, and so the tree's splits. A network's sums "
+        "change with it.",
+        "b": "A forest does not touch the values. It has no need to, since it uses only their order.",
+        "c": "A single tree is just as indifferent to the scale.",
+    }
+
+
+@question(right="c")
+def fit_again() -> dict[str, str]:
+    return {
+        "a": "That is how scikit-learn behaves. Keras goes on from the weights that it has.",
+        "b": "There is only one set of weights, and each step changes it.",
+        "c": "So to compare two settings fairly, build a new network for each.",
+    }
