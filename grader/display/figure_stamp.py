@@ -70,7 +70,7 @@ class FigureStamp(Text):
         known = {self._vouched[drawing] for drawing in drawings if drawing in self._vouched}
         plain = {each for each in drawings - self._vouched.keys() if each.axes not in self.diagrams}
         plain.discard(self._stamped.patch)
-        possible = known | data_in_use.presumed() if plain or not known else known
+        possible = known | data_in_use.presumed() if plain or not (known or self.diagrams) else known
         if "simulated" in known or possible == {"simulated"}:
             return Stamp("simulated").text
         if "simulated" in possible:

@@ -3,26 +3,25 @@
 #
 # So far each glitch has been a handful of numbers that someone else's program measured. The detector
 # records something richer: the **strain**, the relative change in the length of its arms, thousands of
-# times a second. Can a network learn from that directly? And would it know a real gravitational wave?
+# times a second. In that record even a merger of black holes is lost in the noise. How do you bring a signal
+# out of it?
 #
-# After this lesson you can whiten a signal, read a spectrogram, and train convolutional networks on both.
+# After this lesson you can whiten a signal, read a spectrogram, and turn raw strain into features for a
+# classifier.
 #
-# *About 60 minutes. Builds on "A neural network in Keras".*
+# *About 45 minutes. Builds on "Random forests", and on knowing what a Fourier transform is.*
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
-import pandas as pd
 from scipy import signal
 
 from challenge import ligo, start_lesson
-from challenge.classroom import quiet_tensorflow, stamp_figures
+from challenge.classroom import stamp_figures
 from challenge.glitches import series
 from challenge.glitches.exercises import time_series as exercises
-from grader.figures import stamp
 
 start_lesson()
-quiet_tensorflow()
 rate = series.SAMPLE_RATE
 hanford = series.resample(ligo.load_strain("GW150914", "H1", "auto"))
 
@@ -41,19 +40,24 @@ figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3))
 left.plot(seconds, hanford.values)
 left.set(xlim=(-1, 1), xlabel="time from the merger (s)", ylabel="strain")
 right.loglog(frequencies, np.sqrt(psd))
-right.set(xlim=(5, 450), ylim=(1e-24, 1e-18), xlabel="frequency (Hz)", ylabel="√PSD (strain / √Hz)")
+right.set(xlim=(10, 450), ylim=(1e-24, 1e-19), xlabel="frequency (Hz)", ylabel="√PSD (strain / √Hz)")
 plt.show()
+print(
+    "noise at 10 Hz over noise at 150 Hz:",
+    round(np.sqrt(psd[frequencies == 10] / psd[frequencies == 150])[0]),
+)
 
 # %% [markdown]
-# On the left there is no trace of a merger, only a slow wobble. The right panel says why: the noise
-# amplitude below 10 Hz is about ten thousand times that near 150 Hz, where the signal is. The spikes are
-# steady tones, such as the mains at 60 Hz.
+# On the left there is no trace of a merger, only a slow wobble. The right panel says why: the noise at 10 Hz
+# is thousands of times stronger than near 150 Hz, where the signal is. (Below 10 Hz the strain is not
+# calibrated, so we do not show it.) The spikes are steady tones, such as the mains at 60 Hz.
 #
 # **Whitening** divides each Fourier component by the noise amplitude at its frequency,
 #
 # $$\tilde w(f) = \tilde h(f) \,/\, \sqrt{\mathrm{PSD}(f)},$$
 #
-# so that quiet frequencies count as much as loud ones. It is standardising, with frequencies for features.
+# so that quiet frequencies count as much as loud ones. It does for frequencies what standardising does for
+# features.
 #
 # **Exercise.** Write `flatten(values, psd)`, which returns the whitened time series. `psd` has one entry
 # for each of `np.fft.rfft(values)`, and `np.fft.irfft` transforms back.
@@ -85,10 +89,12 @@ plt.show()
 #
 # ## A training set
 #
-# The labelled strain behind our glitch table is not public, so we simulate. Each **clip** is 4 s of noise
-# with Hanford's spectrum, plus one of eight classes: six kinds of glitch, a chirp, or nothing. Like real
-# data, some clips have gaps, filled with NaN. One NaN would spread through a Fourier transform to the whole
-# clip, and from there to every weight of a network, so those clips must go.
+# LIGO publishes its strain through the Gravitational Wave Open Science Center, but the labelled clips that
+# the Braga school cut from it are not public. So we simulate. Each **clip** is 4 s of noise with Hanford's
+# spectrum, plus one of eight classes: six kinds of glitch, a chirp, or nothing.
+#
+# Like real data, some clips have gaps, filled with NaN. One NaN would spread through a Fourier transform to
+# the whole clip, so those clips must go.
 #
 # **Exercise.** `strain` has one row per clip. Return True for each clip that has no NaN.
 
@@ -103,8 +109,8 @@ def complete(strain):
 exercises.complete.check(complete)
 
 # %% [markdown]
-# A loud glitch would spoil a PSD taken from its own short clip, so we measure the noise on a longer
-# stretch. After whitening we keep the middle second.
+# A loud glitch would spoil a PSD taken from its own short clip, so we measure the noise on a longer stretch
+# with no glitch in it. After whitening we keep the middle second, where the glitch is.
 
 
 # %%
@@ -112,18 +118,20 @@ def prepare(strain, noise):
     return ligo.whiten(strain, rate, noise)[..., 3 * rate // 2 : 5 * rate // 2]
 
 
-clips = series.simulate(per_class=400, seed=0)
+clips = series.simulate(per_class=100, seed=0)
 stamp_figures(clips.data)
 keep = np.isfinite(clips.strain.sum(axis=1))
 table = clips.table[keep].reset_index(drop=True)
-waves = prepare(clips.strain[keep], noise=ligo.simulate_strain(32, rate, seed=1).values)
+noise = ligo.simulate_strain(32, rate, seed=1).values
+waves = prepare(clips.strain[keep], noise)
 print(f"discarded {(~keep).sum()} clips, and kept {len(waves)} with {waves.shape[1]} samples each")
 
 # %% [markdown]
 # ## Spectrograms
 #
-# A **spectrogram** slides a short window along the series, and shows the spectrum at each position. Here
-# is a loud example of each class, as a series and as a spectrogram.
+# A **spectrogram** slides a short window along the series, and shows the spectrum at each position. Our
+# function returns the times, the frequencies, and the logarithm of the power at each pair of them. Here is a
+# loud example of each class, as a series and as a spectrogram.
 
 
 # %%
@@ -149,7 +157,7 @@ plt.setp(axes[-1], xlabel="time (s)")
 plt.show()
 
 # %% [markdown]
-# Brighter means more power. A Blip is a short, broad flash, and a Tomte is its low-pitched cousin. The
+# Yellow means more power. A Blip is a short, broad flash, and a Tomte is its low-pitched cousin. The
 # Chirp sweeps upwards, a Whistle dips and rises again, and a Power_Line hums at 60 Hz. Scattered_Light is a
 # long, low rumble, and Extremely_Loud spills over everything near it.
 #
@@ -181,183 +189,107 @@ from challenge.classroom import live
 live(window=SelectionSlider(options=[16, 32, 64, 128, 256]))(compare_windows)
 
 # %% [markdown]
-# ## Convolutions
+# ## From clips to a table
 #
-# A dense layer would have to learn each shape again at every position in time. A **convolutional** layer
-# learns one short pattern $k$, its **kernel** or filter, and tries it everywhere:
+# A forest needs a table, with one row for each clip. The simplest uses the 1,024 whitened samples as its
+# columns.
+
+# %%
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import cross_val_score
+
+forest = RandomForestClassifier(n_estimators=40, random_state=0)
+print("share right:", cross_val_score(forest, waves, table["label"], cv=3).mean().round(2))
+
+# %% [markdown]
+# That is poor, for classes that you can tell apart by eye. A glitch may come a little earlier or later, and
+# may start by swinging up or down. So the value of any one sample says almost nothing.
 #
-# $$y_i = \sum_j k_j \, x_{i+j}.$$
+# Good features stay the same under such changes. The power in a spectrogram does not depend on the direction
+# of the swing. And its largest value over time, or its mean, at each frequency does not depend on when the
+# glitch came. For many clips, our `spectrogram(waves)[2]` has the shape (clips, frequencies, times).
 #
-# **Exercise.** Write that sum for every $i$ at which the whole kernel lies inside the series.
+# **Your turn.** Write `clip_features(strain, noise)`. It takes raw clips without gaps, one in each row, and a
+# stretch of plain noise. It returns a table of at most 200 features, with a row for each clip. The check
+# makes new clips, trains a forest on your features of some, and needs it to get 80% of the others right.
 
 
 # %%
-def slide(values, kernel):
+def clip_features(strain, noise):
     # BEGIN SOLUTION
-    return np.array([values[i : i + len(kernel)] @ kernel for i in range(len(values) - len(kernel) + 1)])
+    power = spectrogram(prepare(strain, noise))[2]
+    return np.hstack([power.max(axis=2), power.mean(axis=2)])
     # END SOLUTION
 
 
-exercises.slide.check(slide)
+exercises.clip_features.check(clip_features)
 
 # %% [markdown]
-# A convolutional neural network (CNN) stacks such layers. `Conv1D(16, 32)` has 16 filters, each 32 samples
-# wide and with one bias added to its sum. Their 16 output series are the next layer's **channels**, and
-# each filter there has a kernel for every channel.
+# Your features know which frequencies were loud, but probably not in which order. A chirp rises, and a Blip
+# comes all at once. You could invent a feature for that too. In the next lesson, a network invents its own.
 #
-# Two things thin the series out, so that later filters span more time: `strides=4` tries only every fourth
-# position, and **pooling** keeps the largest of each few neighbouring values. The last pooling keeps only
-# each filter's strongest response, wherever it occurred.
+# **To discuss.** We whitened every clip with one measurement of the noise. A real detector's noise changes
+# from hour to hour. What would a classifier make of an hour in which the noise near 30 Hz had doubled?
 #
-# We build one network for the series and one for the spectrograms, whose kernels slide in two directions.
-# That one pools over time but not over frequency, because it matters *which* frequency is bright.
+# <details><summary>A model answer</summary>
+#
+# The whitened clips would all have too much power near 30 Hz, which looks like a long, low glitch such as
+# scattered light. It would raise false alarms all through that hour. So measure the spectrum again for each
+# clip, on a stretch just before it, and use a median so that other glitches do not spoil it.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** What does whitening do to the noise?
+#
+# - **a.** It removes it, and leaves only the signal
+# - **b.** It makes it equally strong at every frequency
+# - **c.** It makes it Gaussian, by cutting out the glitches
 
 # %%
-import keras
-from keras import layers
+# BEGIN SOLUTION
+what_whitening_does = "b"
+# END SOLUTION
 
-keras.utils.set_random_seed(0)
-names = sorted(table["label"].unique())
-cnn_1d = [
-    layers.Conv1D(16, 32, strides=4, activation="relu"),
-    layers.MaxPooling1D(2),
-    layers.Conv1D(32, 8, strides=2, activation="relu"),
-    layers.Conv1D(32, 8, strides=2, activation="relu"),
-    layers.GlobalMaxPooling1D(),
-]
-cnn_2d = [
-    layers.Conv2D(12, (3, 5), strides=(1, 2), padding="same", activation="relu"),
-    layers.Conv2D(24, (3, 5), strides=2, padding="same", activation="relu"),
-    layers.MaxPooling2D((1, 15)),
-    layers.Flatten(),
-]
+exercises.what_whitening_does.check(what_whitening_does)
 
 # %% [markdown]
-# **Exercise.** How many numbers does `Conv1D(filters, width)` learn, if its input has `channels` channels?
-
+# **Question 2.** You make a spectrogram's window four times as long. What happens?
+#
+# - **a.** Both a hum and a click become sharper, since there is more data in it
+# - **b.** A click becomes sharper, and a hum is smeared
+# - **c.** A hum becomes sharper, and a click is smeared
 
 # %%
-def weight_count(filters, width, channels):
-    # BEGIN SOLUTION
-    return filters * (width * channels + 1)
-    # END SOLUTION
+# BEGIN SOLUTION
+longer_window = "c"
+# END SOLUTION
 
-
-exercises.weight_count.check(weight_count)
+exercises.longer_window.check(longer_window)
 
 # %% [markdown]
-# The loudest glitches are hundreds of times the noise, so the series go through `arcsinh`, a logarithm that
-# copes with either sign. From the spectrograms we subtract 0.6, to put the noise near zero. Keras wants a
-# last axis for the channels, of which we have one.
+# **Question 3.** Why does a forest do badly on the 1,024 whitened samples themselves?
+#
+# - **a.** The same glitch, a few milliseconds later, has quite different values in every column
+# - **b.** The samples hold less information than a spectrogram made from them
+# - **c.** A forest cannot take negative values, and half of the samples are negative
 
 # %%
-from sklearn.model_selection import train_test_split
+# BEGIN SOLUTION
+raw_samples = "a"
+# END SOLUTION
 
-bodies = {"1D": cnn_1d, "2D": cnn_2d}
-inputs = {"1D": lambda w: np.arcsinh(w / 3)[..., None], "2D": lambda w: spectrogram(w)[2][..., None] - 0.6}
-y = np.searchsorted(names, table["label"])
-rest, test = train_test_split(table.index, test_size=0.2, random_state=0)
-train, validation = train_test_split(rest, test_size=0.15, random_state=0)
-
-# %%
-networks, curves = {}, {}
-for name, body in bodies.items():
-    x = inputs[name](waves)
-    head = [layers.Dropout(0.1), layers.Dense(len(names), activation="softmax")]
-    network = networks[name] = keras.Sequential([keras.Input(x.shape[1:]), *body, *head])
-    network.compile(keras.optimizers.Adam(0.003), "sparse_categorical_crossentropy", steps_per_execution=16)
-    stop = keras.callbacks.EarlyStopping(patience=6, restore_best_weights=True)
-    options = {"validation_data": (x[validation], y[validation]), "callbacks": [stop], "verbose": 0}
-    curves[name] = network.fit(x[train], y[train], epochs=25, **options).history
-
-# %%
-figure, axes = plt.subplots(1, 2, figsize=(9, 3), sharey=True)
-for ax, (name, curve) in zip(axes, curves.items(), strict=True):
-    curve = pd.DataFrame(curve).set_axis(["training", "validation"], axis=1)
-    curve.plot(ax=ax, title=f"{name} CNN", xlabel="epoch", ylabel="log loss", style=["-", "--"])
-plt.show()
+exercises.raw_samples.check(raw_samples)
 
 # %% [markdown]
-# Both losses fall far below that of guessing, $\ln 8 \approx 2.1$, and each network keeps the weights of
-# its best epoch. Now the test clips, once.
-
-# %%
-from sklearn.metrics import ConfusionMatrixDisplay
-
-
-def probabilities(name, waves):
-    return pd.DataFrame(networks[name](inputs[name](waves)).numpy(), columns=names)
-
-
-figure, axes = plt.subplots(1, 2, figsize=(11, 5), sharey=True)
-for ax, name in zip(axes, networks, strict=True):
-    truth, predicted = table["label"][test].to_numpy(), probabilities(name, waves[test]).idxmax(axis=1)
-    ConfusionMatrixDisplay.from_predictions(truth, predicted, ax=ax, cmap="Blues", colorbar=False)
-    ax.set_title(f"{name} CNN: {(truth == predicted).mean():.1%} right")
-    ax.tick_params("x", rotation=90)
-plt.show()
-
-# %% [markdown]
-# Nearly everything is on the diagonal. Look at what is not: quiet signals that sink into the noise, and
-# short ones that resemble each other. The spectrogram hands the 2D network its frequencies ready-made, but
-# throws away the phase, which the 1D network can use.
-#
-# ## Out of the simulator
-#
-# That score says how well the networks know *our simulator*. So we show them GW150914 in both detectors,
-# a quiet moment before it, and the glitch that struck Livingston a second before the neutron stars of
-# GW170817 merged. Each is whitened with its own detector's noise.
-
-# %%
-moments = {
-    "GW150914, H1": ("GW150914", "H1", ligo.EVENTS["GW150914"]),
-    "GW150914, L1": ("GW150914", "L1", ligo.EVENTS["GW150914"]),
-    "5 s earlier, H1": ("GW150914", "H1", ligo.EVENTS["GW150914"] - 5),
-    "GW170817 glitch, L1": ("GW170817", "L1", ligo.GLITCH),
-}
-found = []
-for event, detector, time in moments.values():
-    strain = series.resample(ligo.load_strain(event, detector, hanford.data))
-    found.append(prepare(series.cut(strain, time), noise=strain.values))
-
-figure, axes = plt.subplots(2, 4, figsize=(11, 4), sharex=True)
-for wave, title, top, bottom in zip(found, moments, *axes, strict=True):
-    draw(wave, title, top, bottom)
-    bottom.set_xlabel("time (s)")
-axes[0, 0].set_ylabel("whitened (σ)")
-axes[1, 0].set_ylabel("frequency (Hz)")
-stamp(axes[0, 0], hanford.data)
-plt.show()
-
-# %%
-verdicts = pd.DataFrame(index=list(moments))
-for name in networks:
-    belief = probabilities(name, np.array(found)).set_axis(verdicts.index)
-    verdicts[f"{name} CNN says"], verdicts[f"{name} probability"] = belief.idxmax(axis=1), belief.max(axis=1)
-verdicts.round(3)
-
-# %% [markdown]
-# Read the table against the pictures. The right answers are Chirp, Chirp, No_Glitch and, for a glitch that
-# towers over the noise, Extremely_Loud. A heavy merger lasts only a few cycles, so a wrong answer for it is
-# most likely Blip or Tomte. Real searches have the same trouble, and demand a signal in two detectors.
-#
-# Whatever the networks said, four clips are an anecdote and not a score. If the figure is stamped as
-# simulated, they came from the stand-in, and test even less. Nor is a high probability a guarantee: a
-# softmax shares its belief among the classes that it knows, and cannot say "none of these".
-#
-# If you have the labelled series of the 2019 data science school in Braga, `series.read("folder")` gives
-# clips like ours. Merge its `table` with `glitches.load_table()` on `id` for the labels, and whiten with
-# `noise=None`.
-#
-# **To discuss.** Real noise drifts, and real glitches have more shapes than ours. What would you change in
-# the training set to make the step to real data safer, without a single new label?
-#
 # ## Recap
 #
 # - Whitening divides out the noise spectrum. Without it, low frequencies hide everything else.
 # - A spectrogram trades sharpness in time for sharpness in frequency.
-# - A convolution tries the same few weights at every position, in one dimension or in two.
-# - A score on simulated data measures the simulator too. Only labelled real data can replace it.
+# - A good feature does not change when the glitch is shifted in time, or turned upside down.
 #
-# **Further reading.** Zevin et al., *Gravity Spy* (2017), arXiv:1611.04596, and Goodfellow, Bengio and
-# Courville, *Deep Learning* (2016), chapter 9.
+# **Further reading.** Zevin et al., *Gravity Spy* (2017), arXiv:1611.04596. The lesson follows the
+# time-series part of R. Corizzo's Glitch Classification Data Challenge (Data Science School, Braga, 2019).

@@ -7,7 +7,7 @@
 # After this lesson you can explain the model behind `glitchlab run reference`, build features from other
 # rows' labels without leaking, and set out to beat it.
 #
-# *About 50 minutes. Builds on "Ensembles" and "Is my score real?".*
+# *About 60 minutes. Builds on "Ensembles" and "Is my score real?".*
 
 # %%
 import matplotlib.pyplot as plt
@@ -26,8 +26,9 @@ task = glitches.load("auto")
 train, validation = train_test_split(task.train, test_size=0.25, random_state=0)
 
 # %% [markdown]
-# We will keep the model fixed, and change only what it is shown. Extra trees draw their thresholds evenly
-# over a feature's range, so for a fair start they get logarithms.
+# We will keep the model fixed, and change only what it is shown. The model is a forest of **extra trees**,
+# which pick their thresholds at random between a feature's smallest and largest value. So for a fair start
+# they get logarithms.
 
 
 # %%
@@ -36,7 +37,7 @@ def f_measures(predicted, rows=validation):
 
 
 def validate(x_train, x_validation):
-    trees = ExtraTreesClassifier(150, max_features=0.4, n_jobs=-1, random_state=0)
+    trees = ExtraTreesClassifier(80, max_features=0.4, n_jobs=-1, random_state=0)
     return f_measures(trees.fit(x_train, train["label"]).predict(x_validation))
 
 
@@ -49,10 +50,14 @@ scores = {"six features": validate(*six)}
 # A tree cuts along one feature at a time, so a ratio or a difference is hard for it to find. We can hand
 # it the band's two edges, the number of cycles (duration times frequency), and so on.
 #
-# One more feature hides in the time stamp. The glitches were found by a program, Omicron, that covers
-# the plane of time and frequency with tiles of many shapes, and reports the centre of the loudest. The tiles
-# are spaced by a power of two of a second. So a time that ends in .250 or .875 comes from a long, narrow
-# tile, and one that ends in .347 from a short one. The decimals tell a hum from a click.
+# One more feature hides in the time stamp. The glitches were found by a program called Omicron. It cuts the
+# plane of time and frequency into rectangles, called tiles, and reports the time at the centre of the loudest
+# one. It tries long tiles and short ones. Long tiles are spaced by, say, a quarter of a second, and short
+# ones by a thousandth.
+#
+# A steady hum fits a long tile best, so its time ends in a round fraction such as .250 or .875. A click fits
+# a short tile, and its time can end in anything, such as .347. So the decimals of the time say something
+# about the glitch's shape.
 #
 # **Exercise.** Write `halvings(time)`: the smallest $k$ from 0 to 7 for which `time` is a whole multiple of
 # $2^{-k}$ seconds, or 8 if there is none. Times are rounded to the millisecond, so allow 0.0006 s.
@@ -134,8 +139,28 @@ def blip_share(times, is_blip, tau):
 exercises.blip_share.check(blip_share)
 
 # %% [markdown]
-# `Neighbours` holds such votes for all classes and several $\tau$. Most also weight a neighbour by how
-# similar its shape is. We use three, and also try the mistake of letting glitches vote for themselves.
+# **Your turn.** Make such votes for every class, with a $\tau$ of 300 s. Put them beside `own_train` and
+# `own_validation`, as `my_train` and `my_validation`, and fit `my_model` to the first. Get 85% of the
+# validation rows right. Think about who may vote for a training row, and who for a validation row.
+# `pd.get_dummies(train["label"])` has a column for each class.
+
+# %%
+# BEGIN SOLUTION
+times, one_hot = train["GPStime"].to_numpy(), pd.get_dummies(train["label"]).to_numpy(float)
+among_train = 1 / (1 + ((times[:, None] - times) / 300) ** 2)
+np.fill_diagonal(among_train, 0)
+from_train = 1 / (1 + ((validation[["GPStime"]].to_numpy() - times) / 300) ** 2)
+
+my_train = np.hstack([own_train, among_train @ one_hot / among_train.sum(axis=1, keepdims=True)])
+my_validation = np.hstack([own_validation, from_train @ one_hot / from_train.sum(axis=1, keepdims=True)])
+my_model = ExtraTreesClassifier(80, max_features=0.4, n_jobs=-1, random_state=0).fit(my_train, train["label"])
+# END SOLUTION
+
+exercises.voting_model.check(my_model, my_validation, validation)
+
+# %% [markdown]
+# The helper's `Neighbours` does the same for several $\tau$. It also gives more weight to a neighbour whose
+# shape is similar. We use three, and also try the mistake of letting glitches vote for themselves.
 
 # %%
 from challenge.glitches.reference_features import Neighbours, shares
@@ -154,7 +179,7 @@ scores["and votes, leaking"] = validate(with_votes(own_train, neighbours.survey(
 pd.DataFrame(scores).T.round(3)
 
 # %% [markdown]
-# Better features gain more than all our tuning did. The leak throws the gain away: the trees learn to copy
+# Better features gain more than all our tuning did. The leak throws the gain away. The trees learn to copy
 # a vote that is nearly always right in training, and is much less so on new glitches.
 #
 # ## Three opinions
@@ -163,9 +188,9 @@ pd.DataFrame(scores).T.round(3)
 #
 # - **Extra trees**, much as above.
 # - **A network** with two hidden layers, whose borders are smooth where the trees' are steps.
-# - **Boosted trees** that get one row for each glitch and candidate class, and answer "is it this one?".
-#   One model serves every class, so a lesson such as "trust a neighbour seconds away" is learned from the
-#   common classes and applied to the rare ones.
+# - **Boosted trees** that are asked 22 questions about each glitch: "is it a Blip?", "is it a Tomte?", and so
+#   on. The same trees answer all 22. So a rule such as "trust a neighbour that is seconds away" is learned
+#   from the common classes, and helps the rare ones too.
 
 # %%
 from challenge.glitches.reference import ReferenceModel
@@ -179,7 +204,7 @@ pd.DataFrame(scores).T.round(3)
 # %% [markdown]
 # The average is close to the best member, and is a safer bet than picking a winner on so few rows.
 #
-# ## Lean towards the rare
+# ## Favour the rare classes
 #
 # The most probable class gives the best accuracy, but the challenge is ranked by macro F1. There, finding
 # one more glitch of a rare class is worth several mistakes on Blips. So before choosing, the reference
@@ -207,7 +232,7 @@ curve.plot(xlabel="rarity", ylabel="F1", style=["--", "-"]).axvline(reference.ra
 plt.show()
 
 # %% [markdown]
-# A gentle tilt costs next to no micro F1, and a strong one harms both scores. Single glitches can move the
+# A small power costs next to no micro F1, and a large one harms both scores. Single glitches can move the
 # macro curve, so the reference's value, at the grey line, was not read from one such
 # curve: like the rest of its design, it was chosen by cross-validation on the training rows.
 #
@@ -245,6 +270,62 @@ task.grade("reference.csv")
 # **To discuss.** The decimals of `GPStime` describe the search program as much as the glitch. Is it wise to
 # rely on them? What would you check before using this model on a later observing run?
 #
+# <details><summary>A model answer</summary>
+#
+# It is fair, since every new glitch comes with its time. But it is fragile: if someone changes Omicron's
+# tiles, or rounds the times differently, the feature changes its meaning without any warning. Before a later
+# run, compare the distribution of each feature with the training rows', and have a sample of the new glitches
+# labelled to measure the score.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+#
+# **Question 1.** Whose labels may vote in the features of a validation row?
+#
+# - **a.** Those of all the other rows, training and validation alike
+# - **b.** Those of all the training rows
+# - **c.** None, since a feature must never be made from labels
+
+# %%
+# BEGIN SOLUTION
+who_votes = "b"
+# END SOLUTION
+
+exercises.who_votes.check(who_votes)
+
+# %% [markdown]
+# **Question 2.** You let each training glitch vote for itself. What happens to the validation score?
+#
+# - **a.** It rises, and gives a false picture of the model
+# - **b.** Nothing, since the validation rows' features are the same as before
+# - **c.** It falls, since the model has learned to trust the vote too much
+
+# %%
+# BEGIN SOLUTION
+own_vote = "c"
+# END SOLUTION
+
+exercises.own_vote.check(own_vote)
+
+# %% [markdown]
+# **Question 3.** The reference scores 0.91 on the fixed split. What should you expect on next month's
+# glitches?
+#
+# - **a.** Clearly less, since no labelled glitch will be near them in time
+# - **b.** About 0.91, since the test rows were never used in training
+# - **c.** A little more, since it can then be trained on the test rows as well
+
+# %%
+# BEGIN SOLUTION
+next_month = "a"
+# END SOLUTION
+
+exercises.next_month.check(next_month)
+
+# %% [markdown]
 # ## Recap
 #
 # - Knowing how the data were made is worth more than tuning.
@@ -253,4 +334,5 @@ task.grade("reference.csv")
 # - Say which split a score belongs to.
 #
 # **Further reading.** F. Robinet and others, "Omicron: a tool to characterize transient noise in
-# gravitational-wave detectors", arXiv:2007.11374.
+# gravitational-wave detectors", arXiv:2007.11374. The table and its split are those of R. Corizzo's Glitch
+# Classification Data Challenge (Data Science School, Braga, 2019).

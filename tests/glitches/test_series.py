@@ -5,7 +5,7 @@ from scipy import signal
 
 from challenge import ligo, registry
 from challenge.glitches import series
-from challenge.glitches.exercises import time_series
+from challenge.glitches.exercises import convolutions, time_series
 from challenge.ligo.simulator import floor_asd
 from grader.errors import Refusal
 from tests.helpers import assert_checks
@@ -120,6 +120,15 @@ def test_exercises():
     def flatten(power):
         return lambda values, psd: np.fft.irfft(np.fft.rfft(values) * psd**power)
 
+    def features(*summaries):
+        def answer(strain, noise):
+            power = signal.spectrogram(
+                ligo.whiten(strain, RATE, noise)[:, MIDDLE], RATE, nperseg=64, noverlap=32
+            )[2]
+            return np.hstack([summary(power, axis=2) for summary in summaries])
+
+        return answer
+
     cases = {
         "flatten": (flatten(-0.5), {"square root": flatten(-1), "Divide the transform": flatten(0.5)}),
         "complete": (
@@ -130,6 +139,44 @@ def test_exercises():
                 "cannot find": lambda s: (s != np.nan).all(axis=1),
             },
         ),
+        "clip_features": (
+            features(np.max, np.mean, np.std),
+            {
+                "Whiten": lambda strain, noise: strain[:, :100],
+                "200 or fewer": lambda strain, noise: ligo.whiten(strain, RATE, noise),
+                "frequencies apart": lambda strain, noise: ligo.whiten(strain, RATE, noise).max(
+                    1, keepdims=True
+                ),
+            },
+        ),
+    }
+    assert_checks(time_series, cases)
+
+
+def test_the_checks_of_convolutions():
+    import keras
+    from keras import layers
+
+    random = np.random.default_rng(0)
+    y = random.integers(3, size=900)
+    x = np.sin(np.outer(0.4 + 0.9 * y, np.arange(32)) + random.uniform(0, 6, (900, 1)))
+    x = (x + random.normal(0, 0.5, x.shape))[..., None]
+    truth = np.where(np.arange(200) < 5, (y[700:] + 1) % 3, y[700:])  # a few that no network can get
+
+    def attempts(rows, convolution, pooling):
+        def trained(*body, labels=y, epochs=8):
+            keras.utils.set_random_seed(0)
+            network = keras.Sequential([keras.Input(rows.shape[1:]), *body, layers.Dense(3, "softmax")])
+            network.compile(keras.optimizers.Adam(0.03), "sparse_categorical_crossentropy")
+            network.fit(rows[:700], labels[:700], epochs=epochs, batch_size=128, verbose=0)
+            return network, rows[700:], truth
+
+        return trained(convolution(), pooling()), {
+            "no convolutional": trained(layers.Flatten(), epochs=1),
+            "hardly anything": trained(convolution(), pooling(), labels=(y + 1) % 3),
+        }
+
+    cases = {
         "slide": (
             lambda v, k: signal.correlate(v, k, "valid"),
             {"reverses": lambda v, k: np.convolve(v, k, "valid"), "9 places": lambda v, k: np.convolve(v, k)},
@@ -138,5 +185,7 @@ def test_exercises():
             lambda f, w, c: f * w * c + f,
             {"bias": lambda f, w, c: f * w * c, "channels": lambda f, w, c: f * (w + 1)},
         ),
+        "cnn_1d": attempts(x, lambda: layers.Conv1D(6, 12), layers.GlobalMaxPooling1D),
+        "cnn_2d": attempts(x[:, None], lambda: layers.Conv2D(6, (1, 12)), layers.GlobalMaxPooling2D),
     }
-    assert_checks(time_series, cases)
+    assert_checks(convolutions, cases)

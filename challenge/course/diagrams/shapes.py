@@ -27,7 +27,6 @@ def box(ax: Axes, centre: Point, text: str = "", size: Point = (1.3, 0.5), colou
     corner = (centre[0] - size[0] / 2, centre[1] - size[1] / 2)
     style = "round,pad=0,rounding_size=0.05"
     ax.add_patch(FancyBboxPatch(corner, *size, style, facecolor=to_rgba(colour, 0.2), edgecolor=colour))
-    stamp(ax, None)
     label(ax, centre, text)
 
 

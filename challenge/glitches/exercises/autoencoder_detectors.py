@@ -80,7 +80,9 @@ def expert(network: Any, threshold: Any, rows: np.ndarray, labels: pd.Series) ->
     advice = "Train it for longer, or narrow its code."
     models.require_score("share of other glitches accepted", others, 0.25, advice, lower_is_better=True)
     precision = is_fish[errors < threshold].mean()
-    return f"It accepts {recall:.0%} of the Koi Fish and {others:.0%} of the rest: a precision of {precision:.2f}."
+    return (
+        f"It accepts {recall:.0%} of the Koi Fish and {others:.0%} of the rest. Precision: {precision:.2f}."
+    )
 
 
 @question(right="b")

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.reference_features import describe
+from grader.exercises import models
 from grader.exercises.checks import close, expect, require
 
 
@@ -67,3 +70,55 @@ def choose(answer: Callable[..., Any]) -> str:
         advice = "Divide by the sizes to the power `rarity`, so that 0 changes nothing."
         expect(answer, (probabilities, sizes, rarity), right, advice)
     return "It does the job of sample weights, but after training, so it costs nothing to try many values."
+
+
+@exercise(
+    hint="Make two matrices of weights: training rows against training rows, with a diagonal of zero, and "
+    "validation rows against training rows. Multiply each by the training rows' dummies, and divide by its "
+    "row sums."
+)
+def voting_model(model: Any, features: Any, validation: pd.DataFrame) -> str:
+    require(
+        len(features) == len(validation), "`my_validation` should have one row for each validation glitch."
+    )
+    require(
+        np.shape(features)[1] >= describe(validation).shape[1] + 20,
+        "`my_validation` should have the columns of `own_validation`, and a vote for each class beside them.",
+    )
+    truth = validation["label"].to_numpy()
+    score = np.mean(models.classes_from(model, features, truth) == truth)
+    models.require_unseen(score, 0.95)
+    advice = "Does a training glitch vote for itself? Are the votes shares in both tables?"
+    models.require_score("share of right answers on the validation rows", score, 0.85, advice)
+    return f"It gets {score:.1%} right, and no row's own label is among its features."
+
+
+@question(right="b")
+def who_votes() -> dict[str, str]:
+    return {
+        "a": "A new glitch comes among other unlabelled ones. Validation labels would give it help that it "
+        "will never have.",
+        "b": "Those are the labels that you will have when a new glitch comes.",
+        "c": "Other rows' labels are fair, if you will have them at the time. It is a row's own label that "
+        "must stay out.",
+    }
+
+
+@question(right="c")
+def own_vote() -> dict[str, str]:
+    return {
+        "a": "That happens when validation labels leak. Here the validation rows are honest, and the model "
+        "is spoiled.",
+        "b": "They are, but the model is not. It was trained on features that meant something else.",
+        "c": "In training the vote held the answer, so the trees learned little else.",
+    }
+
+
+@question(right="a")
+def next_month() -> dict[str, str]:
+    return {
+        "a": "The votes then say nothing, and the detector has changed too. Quote the split by time for "
+        "that.",
+        "b": "They were not, but they lie between training rows in time. Next month's glitches will not.",
+        "c": "More rows help a little. Losing the neighbours costs far more.",
+    }

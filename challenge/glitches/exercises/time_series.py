@@ -5,8 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from challenge.course.lessons import exercise
-from grader.exercises.checks import close, expect, require
+from challenge.course.lessons import exercise, question
+from challenge.glitches import series
+from challenge.glitches.exercises.convolutions import slide as slide
+from challenge.glitches.exercises.convolutions import weight_count as weight_count
+from challenge.ligo import simulate_strain
+from grader.exercises.checks import close, require
+from grader.exercises.models import require_score
 
 
 @exercise(hint="`np.fft.rfft` goes to frequencies and `np.fft.irfft` comes back. Divide in between.")
@@ -40,28 +45,64 @@ def complete(answer: Callable[..., Any]) -> str:
     return "The same mask picks the clips and their labels, so the two stay in step."
 
 
-@exercise(hint="Output `i` is `values[i : i + len(kernel)] @ kernel`. Stop while the kernel still fits.")
-def slide(answer: Callable[..., Any]) -> str:
-    series, kernel = np.random.default_rng(0).normal(size=12), np.array([1.0, -2, 0.5, 3])
-    found = np.asarray(answer(series.copy(), kernel.copy()))
-    require(
-        found.shape == (9,), f"4 weights fit into 12 samples at 9 places, not in the shape {found.shape}."
+@exercise(
+    hint="Call `prepare`, then `spectrogram`. Take the maximum over time, `axis=2`, and the mean too, and "
+    "put the two side by side with `np.hstack`."
+)
+def clip_features(answer: Callable[..., Any]) -> str:
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.model_selection import cross_val_score
+
+    clips = series.simulate(per_class=100, seed=11, damaged=0)
+    features = np.asarray(
+        answer(clips.strain, simulate_strain(32, series.SAMPLE_RATE, seed=12).values), float
     )
     require(
-        not close(found, np.convolve(series, kernel, "valid")),
-        "`np.convolve` reverses the kernel. A network's layer, in spite of its name, does not.",
+        features.ndim == 2 and len(features) == len(clips.strain),
+        f"For {len(clips.strain)} clips it gives the shape {features.shape}. Return one row for each clip "
+        "in `strain`.",
     )
-    advice = "Multiply each stretch by the kernel, and add it up."
-    expect(answer, (np.array([1.0, 4, 2, 0]), np.array([2.0, -1])), [-2, 6, 4], advice)
-    expect(answer, (series, kernel), np.correlate(series, kernel), advice)
-    return "With a waveform as its kernel, this is the matched filter with which LIGO finds mergers."
+    require(
+        features.shape[1] <= 200,
+        f"That is {features.shape[1]:,} features. Summarise over time, to 200 or fewer.",
+    )
+    require(np.isfinite(features).all(), "Some features are NaN or infinite. Is there a logarithm of zero?")
+    require(
+        np.ptp(features, axis=0).max() > 1e-6,
+        "The features are all but zero. Whiten the clips first, with `prepare`.",
+    )
+    forest = RandomForestClassifier(n_estimators=60, random_state=0)
+    score = cross_val_score(forest, features, clips.table["label"], cv=4).mean()
+    advice = "Keep the frequencies apart, and summarise each over time in more than one way."
+    require_score("share of right answers", score, 0.8, advice)
+    return f"With your {features.shape[1]} features, a forest gets {score:.0%} of new clips right."
 
 
-@exercise(hint="A filter has one weight for each sample of each input channel, and one bias.")
-def weight_count(answer: Callable[..., Any]) -> str:
-    found = answer(16, 9, 8)
-    require(found != 16 * 9 * 8, "Nearly. Each filter has a bias too.")
-    require(found not in (16 * 9, 16 * 10), "Each filter looks at all the input channels at once.")
-    for case, right in [((16, 9, 8), 1168), ((3, 5, 1), 18)]:
-        expect(answer, case, right, "Count one filter's weights, then multiply by `filters`.")
-    return "The length of the series does not enter. That is why a convolution needs so few examples."
+@question(right="b")
+def what_whitening_does() -> dict[str, str]:
+    return {
+        "a": "The whitened plot is still full of noise. Nothing can tell noise from signal at one and the "
+        "same frequency.",
+        "b": "A signal at a quiet frequency is then no longer drowned by the noise at loud ones.",
+        "c": "Glitches survive whitening, and stand out more than before. That is why we do it.",
+    }
+
+
+@question(right="c")
+def longer_window() -> dict[str, str]:
+    return {
+        "a": "A click is smeared over the whole window, so it becomes four times as wide.",
+        "b": "That is what a shorter window does.",
+        "c": "Frequency is blurred by 1/T and time by T. Their product is fixed.",
+    }
+
+
+@question(right="a")
+def raw_samples() -> dict[str, str]:
+    return {
+        "a": "A tree asks about one column at a time, and no one sample says much. Good features do not "
+        "change with such a shift.",
+        "b": "A spectrogram is computed from the samples, so it cannot hold more. It only makes some of it "
+        "easy to reach.",
+        "c": "A tree's thresholds can lie anywhere.",
+    }

@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import train_test_split
 
+from challenge import glitches
 from challenge.glitches import reference_features
 from challenge.glitches.exercises import (
     reference_model,
@@ -19,7 +22,23 @@ def test_reference_model():
 
         return answer
 
+    train, validation = train_test_split(glitches.load("simulated").train, test_size=0.25, random_state=0)
+
+    def with_votes(rows, voters, own):
+        weights = stats.cauchy.pdf(rows[["GPStime"]].to_numpy(), voters["GPStime"].to_numpy(), 300)
+        weights *= own | (rows.index.to_numpy()[:, None] != voters.index.to_numpy())
+        ballots = voters[["label"]].to_numpy() == np.unique(train["label"])
+        return np.hstack([reference_features.describe(rows), weights @ ballots / weights.sum(1)[:, None]])
+
+    def attempt(own, voters=train):
+        forest = RandomForestClassifier(40, random_state=0).fit(with_votes(train, train, own), train["label"])
+        return forest, with_votes(validation, voters, own), validation
+
     cases = {
+        "voting_model": (
+            attempt(own=False),
+            {"vote for itself": attempt(own=True), "never have seen": attempt(True, validation)},
+        ),
         "halvings": (
             lambda time: reference_features.halvings([time])[0],
             {"either side": lambda time: next((k for k in range(8) if time % 2.0**-k < 0.0006), 8)},
