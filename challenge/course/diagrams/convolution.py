@@ -33,7 +33,7 @@ def draw(ax: Axes | None = None) -> Axes:
         label(ax, (across(position), 2.1), "×")
         cell(position, 1.7, weight, COLOURS[2])
         arrow(ax, (across(position), 1.47), (across(_POSITION + 1), 0.75))
-    for position, value in enumerate(np.correlate(_SERIES, _KERNEL)):
+    for position, value in enumerate(np.correlate(_SERIES, _KERNEL).tolist()):
         cell(position + 1, 0.5, value, ORANGE if position == _POSITION else BLUE)
     arrow(ax, (across(covered.stop) - 0.15, 1.7), (across(covered.stop + 1), 1.7))
     label(ax, (across(covered.stop + 1) + 0.1, 1.7), "slides on", align="left")
