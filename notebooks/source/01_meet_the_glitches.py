@@ -4,10 +4,10 @@
 # LIGO listens for colliding black holes, but almost every sudden noise that it hears comes from the
 # instrument itself. Can we tell what kind of noise it was from just a handful of numbers?
 #
-# After this lesson you can say what those numbers mean, explore them with seaborn, and hand in
-# predictions for a score. Your first submission is less than ten minutes away.
+# After this lesson you can recognise a few kinds of glitch, say what those numbers mean, explore them with
+# seaborn, and hand in predictions for a score.
 #
-# *About 40 minutes. Needs some Python, and no machine learning.*
+# *About 45 minutes. Needs some Python, and no machine learning.*
 #
 # Click on the cell below and press **Shift+Enter** to run it. Work down the page in that way.
 
@@ -21,27 +21,54 @@ from challenge.glitches.exercises import meet_the_glitches as exercises
 
 start_lesson()
 task = glitches.load("auto")
-task
 
 # %% [markdown]
-# If the real table cannot be reached, you get a simulated one and a banner that says so. Every lesson
-# works on both, and every figure tells you which it shows.
+# If the real data cannot be reached, you get simulated data and a banner that says so. Every lesson works
+# on both, and every figure tells you which it shows.
+#
+# ## Name that glitch
+#
+# Each picture below shows one second of noise. Time runs to the right, frequency upwards, and yellow means
+# loud. Which is which?
+#
+# - A **Blip** is a click: very short, and spread over many frequencies.
+# - A **Power Line** glitch is a hum at the 60 Hz of the American mains.
+# - **Scattered Light** is a long, low rumble.
+# - A **Chirp** is a note that sweeps upwards, as two merging black holes do.
+
+# %%
+glitches.plot_gallery(exercises.TO_NAME, "auto", named=False)
+plt.show()
+
+# %% [markdown]
+# <details><summary>The answers</summary>
+#
+# 1 is Scattered Light, 2 a Chirp, 3 a Blip, and 4 a Power Line glitch.
+#
+# </details>
 #
 # ## What LIGO measures
 #
 # A gravitational wave stretches space one way and squeezes it the other. LIGO sends laser light down two
-# perpendicular arms of length $L = 4$ km, and reads the difference of their lengths from the
-# interference. The result is the **strain**, $h = \Delta L / L$. A strong signal has $h \approx 10^{-21}$,
-# so $\Delta L$ is a few hundred times smaller than a proton.
+# perpendicular arms of length $L = 4$ km, and reads the difference of their lengths from the interference.
+# The result is the **strain**, $h = \Delta L / L$. A strong signal has $h \approx 10^{-21}$, so $\Delta L$
+# is a few hundred times smaller than a proton.
 #
 # An instrument that sensitive also feels the ground, the mains and its own stray light. A short burst of
 # such noise is a **glitch**. Glitches can hide a signal or imitate one, and sorting them into kinds is the
 # first step towards finding their causes. In the Gravity Spy project, scientists and volunteers did that by
-# eye, from pictures of frequency against time. Our table is from the first observing run, 2015 to 2016.
+# eye, as you just have.
+#
+# ## From a picture to a row
+#
+# Our models will not see the pictures. They get a table from the first observing run, 2015 to 2016, in
+# which each glitch is reduced to a few numbers. Here are the rows of the four glitches above. (On simulated
+# data, they are typical rows of the same classes.)
 
 # %%
 train = task.train
-train.head()
+pictured = glitches.pictured_rows(train, exercises.TO_NAME)
+pictured
 
 # %% [markdown]
 # This is a pandas **DataFrame**, with one glitch in each row. The column `label` holds its kind, or
@@ -55,6 +82,21 @@ train.head()
 # | `centralFreq`, `bandwidth` | The middle and the width of its range of frequencies, in Hz |
 # | `duration` | How long it lasted, in seconds |
 # | `ifo` | The interferometer: `H1` in Hanford, Washington, or `L1` in Livingston, Louisiana |
+#
+# Duration, central frequency and bandwidth describe a box in time and frequency. Here are the four boxes,
+# each with a dot at its peak frequency. Throughout the course, you can skim the lines that only draw a
+# figure.
+
+# %%
+figure, axes = plt.subplots(1, 4, figsize=(10, 3), sharey=True)
+for ax, (_, glitch) in zip(axes, pictured.iterrows(), strict=True):
+    glitches.plot_extent(glitch, ax).label_outer()
+plt.show()
+
+# %% [markdown]
+# Compare them with the pictures, and note the wider axes. Scattered light still lingers and peaks low, and
+# the hum still peaks at 60 Hz. But the shapes are gone: no box shows that a Chirp rises. A faint tail can
+# also stretch a box to thousands of hertz, and then `centralFreq` lies far from where the energy is.
 #
 # ## Your first submission
 #
@@ -101,26 +143,6 @@ exercises.loudest.hint()
 exercises.loudest.solution()
 
 # %% [markdown]
-# ## A glitch is a box
-#
-# Duration, central frequency and bandwidth describe a box in time and frequency. Here is a glitch of
-# middling length from each of four classes, with a dot at its peak frequency. Throughout the course, you
-# can skim the lines that only draw a figure.
-
-# %%
-
-four = ["Blip", "Koi_Fish", "Scattered_Light", "Power_Line"]
-figure, axes = plt.subplots(1, 4, figsize=(10, 3), sharey=True)
-for ax, name in zip(axes, four, strict=True):
-    rows = train[train["label"] == name].sort_values("duration")
-    glitches.plot_extent(rows.iloc[len(rows) // 2], ax).label_outer()
-plt.show()
-
-# %% [markdown]
-# The Blip is over in a fraction of a second, while scattered light lingers and peaks far lower. Mind the
-# logarithmic axis: a faint tail can stretch a box to thousands of hertz, and then `centralFreq` lies near
-# its top, far from where the energy is.
-#
 # **Exercise.** Write `lower_edge(rows)`, which returns the frequency at the bottom of each glitch's box.
 # Arithmetic on columns, such as `rows["snr"] / 2`, works on all the rows at once.
 
@@ -138,6 +160,13 @@ exercises.lower_edge.check(lower_edge)
 # ## The 22 classes
 #
 # Most are named after their look in the pictures, and a few after their cause. You need not learn them.
+
+# %%
+glitches.plot_gallery(data="auto")
+plt.show()
+
+# %% [markdown]
+# They fall into a few families. (The simulator can draw only some of them.)
 #
 # | Family | Classes | What they are |
 # |---|---|---|
@@ -151,7 +180,11 @@ exercises.lower_edge.check(lower_edge)
 # | Not noise | `Chirp` | A merger's rising note, added on purpose as a test |
 # | The rest | `No_Glitch`, `None_of_the_Above` | Nothing to see, or nothing that fits |
 #
-# How common is each? A seaborn call takes a table and the names of the columns to draw.
+# The last two names seem to be exchanged in our table: its `No_Glitch` rows are the louder ones, and the
+# glitch pictured under each name has the other label there. We keep the table's labels, since no score
+# depends on a name.
+#
+# How common is each class? A seaborn call takes a table and the names of the columns to draw.
 
 # %%
 order = train["label"].value_counts().index
@@ -185,6 +218,7 @@ exercises.class_shares.check(class_shares, train)
 # feature against each other one, and each one's own distribution on the diagonal.
 
 # %%
+four = ["Blip", "Koi_Fish", "Scattered_Light", "Power_Line"]
 some = train[train["label"].isin(four)]
 logs = np.log10(some[["peakFreq", "snr", "duration"]]).add_prefix("log10 ").assign(label=some["label"])
 dots = {"s": 12, "linewidth": 0, "alpha": 0.6}
@@ -244,7 +278,7 @@ def first_rule(glitch):
 
 
 predicted = train.apply(first_rule, axis=1)
-print("accuracy:", round((predicted == train["label"]).mean(), 3))
+print("accuracy on the training rows:", round((predicted == train["label"]).mean(), 3))
 
 # %% [markdown]
 # One question already beats the baseline. A table of medians suggests more to ask.
@@ -275,26 +309,108 @@ def my_rule(glitch):
 exercises.my_rule.check(my_rule, train)
 
 # %% [markdown]
-# Hand it in. Until you have done the exercise, this cell uses `first_rule`.
+# We made the rule to suit these very rows, so that score may flatter it. The test glitches are the fair
+# trial. Until you have done the exercise, `rule` stands for `first_rule`.
 
 # %%
 rule = first_rule if my_rule(train.iloc[0]) is ... else my_rule
-task.test[["id"]].assign(label=task.test.apply(rule, axis=1)).to_csv("my_rule.csv", index=False)
-print("share of wrong answers:", task.grade("my_rule.csv").metrics["error_rate"])
 
 # %% [markdown]
-# That is progress, but writing rules for all 22 classes would take days. **Machine learning** means letting
-# a program find the rule from labelled examples. Before we do that, the next lesson asks how to judge one.
+# **Your turn.** Write a submission from `rule`.
 #
+# 1. Apply `rule` to every row of `task.test`, as we applied `first_rule` to `train`.
+# 2. Make a table with the test glitches' `id`, and your predictions as `label`.
+# 3. Save it as a CSV file, and set `my_submission` to the file's name, in quotes.
+
+# %%
+# BEGIN SOLUTION
+answers = task.test.apply(rule, axis=1)
+my_submission = "my_rule.csv"
+task.test[["id"]].assign(label=answers).to_csv(my_submission, index=False)
+# END SOLUTION
+
+exercises.my_submission.check(my_submission, rule, task)
+
+# %% [markdown]
+# Once the file is right, this cell grades it.
+
+# %%
+if exercises.my_submission.check(my_submission, rule, task).status == "right":
+    print("share of wrong answers:", task.grade(my_submission).metrics["error_rate"])
+
+# %% [markdown]
+# A few questions beat the baseline, but writing rules for all 22 classes would take days. **Machine
+# learning** means letting a program find the rule from labelled examples. Before we do that, the next
+# lesson asks how to judge one.
+
+# %% [markdown]
 # **To discuss.** Your rule probably never answers `Chirp`, and that costs it hardly any accuracy. Would an
 # astronomer be content with it?
 #
+# <details><summary>A model answer</summary>
+#
+# No. Chirps are about one row in a hundred, but they are what a real signal looks like. A rule that calls
+# them Blips would have signals thrown away as noise. Accuracy counts every row alike, so it hides the loss
+# of a rare class. The next lesson has scores that do not.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+
+# %% [markdown]
+# **Question 1.** Which column can a rule *not* use to classify the test glitches?
+#
+# - **a.** `ifo`, because it is text.
+# - **b.** `GPStime`, because it says nothing of the shape.
+# - **c.** `label`, because it is the answer.
+
+# %%
+# BEGIN SOLUTION
+not_a_feature = "c"
+# END SOLUTION
+
+exercises.not_a_feature.check(not_a_feature)
+
+# %% [markdown]
+# **Question 2.** Calling everything a Blip gets about a quarter of the answers right. Why?
+#
+# - **a.** About a quarter of the glitches are Blips.
+# - **b.** Any fixed answer gets about a quarter right.
+# - **c.** Blips are the easiest class to recognise.
+
+# %%
+# BEGIN SOLUTION
+why_baseline = "a"
+# END SOLUTION
+
+exercises.why_baseline.check(why_baseline)
+
+# %% [markdown]
+# **Question 3.** What does a glitch's picture show that its row does not?
+#
+# - **a.** The frequency at which it is loudest.
+# - **b.** Whether its frequency rises or falls.
+# - **c.** How long the glitch goes on for.
+
+# %%
+# BEGIN SOLUTION
+lost_in_the_row = "b"
+# END SOLUTION
+
+exercises.lost_in_the_row.check(lost_in_the_row)
+
+# %% [markdown]
 # ## Recap
 #
-# - A glitch is a burst of instrument noise. Its features give its time, loudness and extent.
+# - A glitch is a burst of instrument noise. Its features give its time, loudness and extent, but not its
+#   shape.
 # - Learn from `task.train`, predict for `task.test`, and start with a baseline.
 # - The classes are imbalanced, they overlap, and many come in episodes.
 # - Plot before you model, with logarithmic axes for whatever spans decades.
 #
-# **Further reading.** M. Zevin and others, on Gravity Spy, arXiv:1611.04596, has a picture of the
-# classes. For the plots, see the [seaborn tutorial](https://seaborn.pydata.org/tutorial.html).
+# **Further reading.** M. Zevin and others, on Gravity Spy, arXiv:1611.04596. The real pictures are from
+# Gravity Spy and its volunteers (Bahaadini and others, 2018, doi:10.5281/zenodo.1486046). For the plots,
+# see the [seaborn tutorial](https://seaborn.pydata.org/tutorial.html). The lesson follows R. Corizzo's
+# *Glitch Classification Data Challenge* (Data Science School, Braga, 2019).

@@ -41,7 +41,8 @@ def shape(rows):
 
 
 model = KNeighborsClassifier(n_neighbors=1).fit(shape(task.train), task.train["label"])
-print("accuracy:", round((model.predict(shape(task.train)) == task.train["label"]).mean(), 3))
+right = model.predict(shape(task.train)) == task.train["label"]
+print("accuracy on the rows that it learned from:", round(right.mean(), 3))
 
 # %% [markdown]
 # Perfect, and worthless: each glitch's nearest neighbour is itself. A score means something only on rows
@@ -246,9 +247,34 @@ print(classification_report(truth, predicted, zero_division=0))
 # Compare the last two columns. Most of the worst classes have little support, and they pull the macro
 # average well below the weighted one. To raise macro F1, work on those.
 #
+# ## Measure a model yourself
+#
+# One neighbour may be an oddity. Would it be better to let several vote?
+#
+# **Your turn.** Find out.
+#
+# 1. Make `voters`, a `KNeighborsClassifier` with between 3 and 15 neighbours.
+# 2. Fit it on `shape(train)` and the labels of `train`.
+# 3. Predict the validation rows, and set `voters_f1` to the macro F1 of those predictions.
+#
+# It should reach 0.50. Guess first whether it will beat the single neighbour.
+
+# %%
+# BEGIN SOLUTION
+voters = KNeighborsClassifier(n_neighbors=7).fit(shape(train), train["label"])
+voters_f1 = f1_score(validation["label"], voters.predict(shape(validation)), average="macro")
+# END SOLUTION
+
+exercises.voters.check(voters, voters_f1, train, validation)
+
+# %% [markdown]
+# A larger vote tends to raise the accuracy and to lower macro F1, because common classes outvote rare ones.
+# Which model is better depends on the score that you care about.
+#
 # ## Your submission
 #
-# We are done choosing, so we fit on all the training rows and grade on the test set, once.
+# Ours is macro F1, so we keep the single neighbour. We are done choosing, so we fit on all the training
+# rows and grade on the test set, once.
 
 # %%
 model = KNeighborsClassifier(n_neighbors=1).fit(shape(task.train), task.train["label"])
@@ -259,14 +285,78 @@ task.grade("neighbour.csv")
 # You can now read this whole report. In its confusion matrix each row is divided by its total, so the
 # diagonal shows recall in per cent. Read it in three steps:
 #
-# 1. Go down the diagonal and find the pale cells. These classes are being missed.
-# 2. Go along their rows to see what they are mistaken for. `Repeating_Blips` are often called `Blip`,
-#    which makes sense: our features do not count repeats.
+# 1. Go down the diagonal and find the small numbers. These classes are being missed.
+# 2. Go along their rows to see what they are mistaken for. `Repeating_Blips` are often called `Blip`.
 # 3. Check the number of rows beside the name. With only a few, a percentage means little.
-#
+
+# %%
+glitches.plot_gallery(["Blip", "Repeating_Blips"], "auto")
+plt.show()
+
+# %% [markdown]
+# That confusion makes sense. Repeating Blips are several Blips in a row, which is plain in a picture, but
+# none of our features counts the repeats.
+
+# %% [markdown]
 # **To discuss.** LIGO could throw away the data around everything that is classed as a glitch. For the
 # class `Chirp`, which is then the worse mistake: a false positive or a false negative?
 #
+# <details><summary>A model answer</summary>
+#
+# A false negative. A chirp that is called some kind of noise is thrown away, and a merger may be lost for
+# good. A false positive only keeps a piece of noise, which later checks can still reject. So for this class
+# recall matters more than precision, although F1 treats the two alike.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+
+# %% [markdown]
+# **Question 1.** You have five models, and want the best. On which rows do you compare them?
+#
+# - **a.** The training rows, since there are most of them.
+# - **b.** The validation rows, since none has learned from them.
+# - **c.** The test rows, since those decide the ranking.
+
+# %%
+# BEGIN SOLUTION
+which_rows = "b"
+# END SOLUTION
+
+exercises.which_rows.check(which_rows)
+
+# %% [markdown]
+# **Question 2.** A model says `Chirp` just once, and is right. There are 20 Chirps. What are its scores for
+# that class?
+#
+# - **a.** Precision 1, and recall 0.05.
+# - **b.** Precision 0.05, and recall 1.
+# - **c.** Precision 1, and recall 1.
+
+# %%
+# BEGIN SOLUTION
+one_chirp = "a"
+# END SOLUTION
+
+exercises.one_chirp.check(one_chirp)
+
+# %% [markdown]
+# **Question 3.** A model has a micro F1 of 0.90 and a macro F1 of 0.50. What is the likeliest reason?
+#
+# - **a.** It does badly on the commonest classes.
+# - **b.** It has memorised its training rows.
+# - **c.** It does badly on several rare classes.
+
+# %%
+# BEGIN SOLUTION
+micro_and_macro = "c"
+# END SOLUTION
+
+exercises.micro_and_macro.check(micro_and_macro)
+
+# %% [markdown]
 # ## Recap
 #
 # - Fit on training rows, choose on validation rows, and grade on the test rows once.
@@ -274,5 +364,6 @@ task.grade("neighbour.csv")
 # - Micro F1 is the accuracy, and common classes rule it. Macro F1 gives a rare class an equal say.
 # - Always put a baseline beside a score.
 #
-# **Further reading.** The scikit-learn
-# [guide to metrics](https://scikit-learn.org/stable/modules/model_evaluation.html#classification-metrics).
+# **Further reading.** The scikit-learn [guide to
+# metrics](https://scikit-learn.org/stable/modules/model_evaluation.html#classification-metrics). The lesson
+# follows R. Corizzo's *Glitch Classification Data Challenge* (Data Science School, Braga, 2019).

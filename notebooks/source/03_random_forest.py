@@ -4,8 +4,8 @@
 # A LIGO scientist sorts glitches by rules of thumb: *loud and near 100 Hz is probably a Koi Fish*.
 # Can a computer find such rules by itself, for all 22 classes at once?
 #
-# After this lesson you can explain how a decision tree chooses its questions, why a crowd of
-# imperfect trees beats any one of them, and which settings of a forest matter.
+# After this lesson you can train a random forest, and explain how a decision tree chooses its questions and
+# why a crowd of imperfect trees beats any one of them.
 #
 # *About 45 minutes. Builds on the F-measures of "Measuring a classifier".*
 
@@ -20,7 +20,6 @@ from challenge.glitches.exercises import random_forest as exercises
 
 start_lesson()
 task = glitches.load("auto")
-task
 
 # %% [markdown]
 # As before, we put a quarter of the training rows aside for validation, and grade on the test rows once, at
@@ -78,6 +77,7 @@ small_tree = DecisionTreeClassifier(max_leaf_nodes=3, random_state=0)
 small_tree.fit(three[["peakFreq", "snr"]], three["label"])
 plot_tree(small_tree, feature_names=["peakFreq", "snr"], class_names=small_tree.classes_, fontsize=9)
 plt.show()
+
 # %% [markdown]
 # Read it from the top, going left when the answer is yes. `value` counts the Blips, Koi Fish and
 # scattered-light glitches that reach a box, and a leaf predicts its commonest class. Compare the two
@@ -91,8 +91,9 @@ print("training:  ", round(tree.score(train[features], train["label"]), 3))
 print("validation:", round(tree.score(validation[features], validation["label"]), 3))
 
 # %% [markdown]
-# It is perfect on the rows that it has seen and much worse on new ones. It has built private leaves for
-# individual glitches, and learned their accidents along with the physics. That is **overfitting**.
+# It is perfect on the rows that it has seen and much worse on new ones. Only the second number says how
+# good it is. The tree has given single glitches leaves of their own, and so has learned their accidents
+# along with the physics. That is **overfitting**.
 #
 # ## Many trees
 #
@@ -133,9 +134,9 @@ exercises.majority.check(majority, votes, validation["label"])
 #
 # $$\rho\,\sigma^2 + \frac{1-\rho}{B}\,\sigma^2 .$$
 #
-# More trees remove the second term, but the first stays, like a systematic error. A **random forest**
-# attacks $\rho$: at every split, a tree may choose only among a few features drawn at random. That
-# makes the trees less alike. (In scikit-learn they vote with probabilities, not with single labels.)
+# More trees remove the second term, but the first stays, like a systematic error. To lower it, the trees
+# must be less alike. So in a **random forest**, each question may use only one of a few features that are
+# drawn at random for it. (In scikit-learn the trees vote with probabilities, not with single labels.)
 #
 # A forest also checks itself. Each row is missing from some bootstrap samples, and the trees grown on
 # those can judge it as a new glitch. The result is the **out-of-bag** score.
@@ -182,11 +183,9 @@ print("validation:", round(forest.score(validation[features], validation["label"
 from sklearn.metrics import f1_score
 
 
-def validate(model, fit_on=train, score_on=validation):
-    predicted = model.fit(fit_on[features], fit_on["label"]).predict(score_on[features])
-    return {
-        average: f1_score(score_on["label"], predicted, average=average) for average in ["micro", "macro"]
-    }
+def validate(model):
+    predicted = model.fit(train[features], train["label"]).predict(validation[features])
+    return {how: f1_score(validation["label"], predicted, average=how) for how in ["micro", "macro"]}
 
 
 # %%
@@ -200,15 +199,15 @@ pd.DataFrame(scores).T.rename(index={"{}": "defaults"}).round(3)
 
 # %% [markdown]
 # Three trees are too few, but past a hundred little changes, and the criterion hardly matters. The last
-# three settings make trees coarser, and they cost more macro than micro F1: a class with ten rows can
-# never fill a leaf of twenty. They earn their keep when labels are noisy, because a forest *can* overfit.
-# Adding trees is never the cause; deep trees that all learn the same wrong labels are.
+# three settings make the trees coarser, and they cost more macro than micro F1: a class with ten rows can
+# never fill a leaf of twenty. Coarser trees do help when many labels are wrong, because deep trees would
+# all learn those wrong labels. So a forest *can* overfit, but never because it has too many trees.
 #
 # ## What does the forest look at?
 #
-# The **impurity importance** of a feature adds up the Gini impurity that its splits removed in training.
-# The **permutation importance** is an experiment: shuffle that column in the validation set, and see
-# how far the score falls. As a control, we add a column of pure noise.
+# The **impurity importance** of a feature adds up the Gini impurity that its questions removed in training.
+# The **permutation importance** is an experiment: shuffle that column in the validation set, and see how
+# far the score falls. As a control, we add a column of pure noise.
 
 # %%
 from sklearn.inspection import permutation_importance
@@ -226,43 +225,25 @@ importance = pd.DataFrame(
 importance.sort_values("permutation").plot.barh(xlabel="importance", legend="reverse")
 plt.axvline(0, color="black", linewidth=0.8)
 plt.show()
+
 # %% [markdown]
 # Impurity gives credit even to noise, which deep trees use to memorise rows. Permutation puts it near zero,
 # where it belongs. Peak frequency leads, and `GPStime` matters too, because glitches of one kind come in
 # episodes. Take care with near copies, such as `bandwidth` and `centralFreq`: when one is shuffled, the
 # forest still has the other. Before you call both useless, fit again without them.
 #
-# ## Missing values
+# ## Your own forest
 #
-# Real tables have holes. This one has none, so we punch some: a fifth of the peak frequencies. We can
-# fill them with the training median, or leave them to the trees, which learn at each split which way to
-# send a missing value. A **pipeline** chains the filling and the forest into one model.
-
-# %%
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-
-holed = [
-    rows.assign(peakFreq=rows["peakFreq"].mask(random.random(len(rows)) < 0.2))
-    for rows in [train, validation]
-]
-plain = RandomForestClassifier(n_jobs=-1, random_state=0)
-filling = make_pipeline(SimpleImputer(strategy="median"), plain)
-scores = {
-    "no holes": validate(plain),
-    "median": validate(filling, *holed),
-    "left as NaN": validate(plain, *holed),
-}
-pd.DataFrame(scores).T.round(3)
-
-# %% [markdown]
-# Both cope, and neither gets the lost information back. What you must not do is
-# drop such rows from the test set: every one needs a prediction.
+# The choosing is over, so the validation rows can now help to train. The out-of-bag score lets us judge the
+# result all the same.
 #
-# ## Your submission
+# **Your turn.** Train the forest that you will hand in, and call it `my_forest`.
 #
-# **Exercise.** Make `my_forest`, a random forest with at least 200 trees, and fit it to `features` on
-# *all* of `task.train`. The choosing is over, so the validation rows can now help to train.
+# 1. Make a `RandomForestClassifier`, with the settings that you think best.
+# 2. Pick its columns from `features`.
+# 3. Fit it on *all* of `task.train`, with the column `"label"` as the answers.
+#
+# The check lets each row be predicted by the trees that never saw it. Reach an out-of-bag accuracy of 0.78.
 
 # %%
 # BEGIN SOLUTION
@@ -273,29 +254,113 @@ my_forest.fit(task.train[features], task.train["label"])
 exercises.my_forest.check(my_forest, task.train)
 
 # %% [markdown]
-# Until your answer is right, the next cell hands in the earlier forest.
+# Now we predict the test rows, with the columns that the forest learned from, and grade them once. Until
+# your answer is right, this cell hands in the earlier forest.
 
 # %%
 passed = exercises.my_forest.check(my_forest, task.train).status == "right"
 final = my_forest if passed else forest
-submission = task.test[["id"]].assign(label=final.predict(task.test[final.feature_names_in_]))
+columns = getattr(final, "feature_names_in_", features)
+submission = task.test[["id"]].assign(label=final.predict(task.test[columns]))
 submission.to_csv("random_forest.csv", index=False)
 task.grade("random_forest.csv")
 
 # %% [markdown]
-# Macro F1 is lower than micro F1 and has a much wider interval, because it hangs on classes with a
-# handful of test rows. In the heat map, look along the rows with a pale diagonal to see where those
-# classes go. Many end up in the column of a common class.
-#
+# Macro F1 is lower than micro F1 and has a much wider interval, because it depends on classes with a
+# handful of test rows. In the confusion matrix, find the rows with a small number on the diagonal, and see
+# where those classes go. Many end up in the column of a common class. Here are some classes that are easily
+# mixed up.
+
+# %%
+glitches.plot_gallery(["Tomte", "Blip", "Koi_Fish", "Extremely_Loud"], "auto")
+plt.show()
+
+# %% [markdown]
+# All four classes are a single click. A Tomte is a Blip at lower frequency, a Koi Fish is a louder one, and
+# Extremely Loud is louder still. Nature draws no sharp line between them, so some of these mistakes will
+# stay whatever the model.
+
+# %% [markdown]
 # **To discuss.** The forest leans on `GPStime`. Is that physics, or cheating? What would happen to it on
 # glitches recorded a year later?
 #
+# <details><summary>A model answer</summary>
+#
+# It is no cheating here: the time is known for every test glitch, and faults really do come in episodes.
+# But it helps only because the test rows come from the same months as the training rows. A year later,
+# every glitch would fall on the late side of every question about the time, and be treated as if it came on
+# the last training day. The lesson "Is my score real?" measures what is lost on later glitches.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+
+# %% [markdown]
+# **Question 1.** A tree gets every training row right. What does that say about new glitches?
+#
+# - **a.** It will get nearly all of them right too.
+# - **b.** Very little, until it is tried on rows that it has not seen.
+# - **c.** It will do no better than guessing, since it has overfitted.
+
+# %%
+# BEGIN SOLUTION
+perfect_tree = "b"
+# END SOLUTION
+
+exercises.perfect_tree.check(perfect_tree)
+
+# %% [markdown]
+# **Question 2.** Why does a forest beat one of its own trees?
+#
+# - **a.** Each tree corrects the mistakes of the tree before it.
+# - **b.** Each tree is more accurate for seeing fewer of the rows.
+# - **c.** The trees make different mistakes, which the vote removes.
+
+# %%
+# BEGIN SOLUTION
+why_vote = "c"
+# END SOLUTION
+
+exercises.why_vote.check(why_vote)
+
+# %% [markdown]
+# **Question 3.** You go from 300 trees to 3,000. What do you expect of the validation score?
+#
+# - **a.** It stays about the same.
+# - **b.** It falls, since the forest overfits.
+# - **c.** It rises as much as from 3 trees to 30.
+
+# %%
+# BEGIN SOLUTION
+more_trees = "a"
+# END SOLUTION
+
+exercises.more_trees.check(more_trees)
+
+# %% [markdown]
+# **Question 4.** A column of pure noise gets an impurity importance above zero. Why?
+#
+# - **a.** The noise helps to predict new glitches.
+# - **b.** Deep trees use it to separate training rows.
+# - **c.** The forest has too few trees to average it out.
+
+# %%
+# BEGIN SOLUTION
+noise_importance = "b"
+# END SOLUTION
+
+exercises.noise_importance.check(noise_importance)
+
+# %% [markdown]
 # ## Recap
 #
 # - A tree asks the threshold questions that lower impurity most. Unchecked, it memorises.
 # - Bagging averages away the trees' separate mistakes, and random features keep them separate.
-# - The out-of-bag score is validation for free.
+# - The out-of-bag score is validation that costs no rows.
 # - Use enough trees, keep leaves small when classes are rare, and measure importance by permutation.
 #
-# **Further reading.** L. Breiman, "Random Forests", *Machine Learning* 45, 5 (2001), and the
-# [scikit-learn guide to ensembles](https://scikit-learn.org/stable/modules/ensemble.html).
+# **Further reading.** L. Breiman, "Random Forests", *Machine Learning* 45, 5 (2001), and the [scikit-learn
+# guide to ensembles](https://scikit-learn.org/stable/modules/ensemble.html). The lesson follows R.
+# Corizzo's *Glitch Classification Data Challenge* (Data Science School, Braga, 2019).

@@ -4,10 +4,10 @@
 # A tenth-order polynomial goes through any eleven points, and predicts nothing. A glitch classifier can
 # fail in the same way. How flexible should it be, and how can we find out without fooling ourselves?
 #
-# After this lesson you can cross-validate, read validation and learning curves, search for good settings
-# on a laptop or a cluster, and spot a leak.
+# After this lesson you can recognise a model that is too simple or too flexible, and choose a setting by
+# cross-validation, without touching the test rows.
 #
-# *About 55 minutes. Builds on "Random forests".*
+# *About 45 minutes. Builds on "Random forests".*
 
 # %%
 import matplotlib.pyplot as plt
@@ -16,6 +16,7 @@ import pandas as pd
 import seaborn as sns
 
 from challenge import glitches, start_lesson
+from challenge.course.diagrams import folds as folds_diagram
 from challenge.glitches.exercises import overfitting_and_tuning as exercises
 
 start_lesson()
@@ -25,10 +26,11 @@ X, y = task.train[glitches.FEATURES], task.train["label"]
 # %% [markdown]
 # By custom, `X` is the table of features and `y` the labels.
 #
-# ## Too stiff, too supple
+# ## Too simple, too flexible
 #
 # A tree learns its thresholds from the data, but its depth is ours to set. Such a setting is called a
-# **hyperparameter**. Below, trees of three depths shade the region where they would answer "Blip".
+# **hyperparameter**, and choosing it is called **tuning**. Below, trees of three depths see two features of
+# a thousand glitches. Each shades the region where it would answer "Blip".
 
 # %%
 from sklearn.inspection import DecisionBoundaryDisplay
@@ -53,9 +55,12 @@ for ax, depth in zip(axes, [1, 4, 20], strict=True):
 plt.show()
 
 # %% [markdown]
-# One question is too few to follow the cloud of Blips. That is **underfitting**, a systematic error or
-# **bias**. Twenty carve out slivers around single glitches, and another sample would give other slivers.
-# That is overfitting, a statistical error or **variance**. Slide the depth, and see where the slivers begin.
+# One question is too few to follow the cloud of Blips. That is **underfitting**: the model is too simple,
+# and would make the same mistakes with any sample of glitches. Such a systematic error is called **bias**.
+#
+# At depth 20 the tree cuts thin strips around single glitches, and another sample would give other strips.
+# That is **overfitting**: the model has learned the accidents of its training rows. Such a statistical
+# error is called **variance**. Slide the depth, and see where the strips begin.
 
 # %%
 from ipywidgets import IntSlider
@@ -71,12 +76,24 @@ def explore(depth):
 # %% [markdown]
 # ## Cross-validation
 #
-# To choose by score and not by eye, we need a steady score. One validation set gives a noisy one, and
-# wastes rows. **Cross-validation** deals the rows into $k$ parts, or **folds**. Each fold in turn is the
-# validation set for a model fitted on all the others, so every row is predicted once.
+# With six features we cannot choose by eye, so we need a score. The training score is of no use, because it
+# always prefers the deepest tree. One validation set is better, but its score depends on which rows
+# happened to fall into it.
 #
-# **Exercise.** Write `split(n, k, fold)`. It returns two arrays of row numbers out of `0, ..., n - 1`: those
-# to fit on, and those to validate on, for `fold` = 0, 1, ... or `k - 1`.
+# **Cross-validation** deals the training rows into $k$ parts, called **folds**. Each fold in turn is the
+# validation set for a new model, which is fitted on all the other folds.
+
+# %%
+folds_diagram.draw()
+plt.show()
+
+# %% [markdown]
+# Each line of the diagram is one model, and gives one score. Look down any column: every row is used for
+# validation exactly once, by a model that did not learn from it. The mean of the five scores is steadier
+# than any one of them. The test rows take no part.
+#
+# **Exercise.** Write `split(n, k, fold)`. It returns two arrays of row numbers out of `0, ..., n - 1`:
+# those to fit on, and those to validate on, for `fold` = 0, 1, ... or `k - 1`.
 
 
 # %%
@@ -89,202 +106,207 @@ def split(n, k, fold):
 
 exercises.split.check(split)
 
-# %%
-from sklearn.model_selection import KFold, cross_val_score
+# %% [markdown]
+# scikit-learn's `cross_val_score` runs the whole diagram. You give it a model, the features, the labels and
+# the folds, and it returns one score for each fold. `scoring` names the score, and is the accuracy if you
+# leave it out. Always ask for the score that you will be ranked by.
+#
+# `task.folds()` gives five folds that suit the challenge. For glitches they are drawn at random. In a
+# challenge whose rows come in groups, or in order of time, they respect that.
 
+# %%
+from sklearn.model_selection import cross_val_score
+
+folds = task.folds()
 tree = DecisionTreeClassifier(random_state=0)
-folds = KFold(n_splits=4, shuffle=True, random_state=0)
 scores = cross_val_score(tree, X, y, cv=folds, scoring="f1_macro")
-print("macro F1 of each fold:", scores.round(3), " mean:", scores.mean().round(3))
+print("macro F1 of each fold:", scores.round(3))
+print(f"mean {scores.mean():.3f}, standard deviation {scores.std():.3f}")
 
 # %% [markdown]
-# One model gets four different scores. Keep that spread in mind whenever a setting wins by a hair.
-# (`StratifiedKFold` would give each fold an equal share of every class, but our rarest has too few rows.)
+# The same kind of tree gets five different scores. Remember that spread whenever one setting beats another
+# by a few thousandths. Use the same folds for every model that you compare, so that none gets easier rows.
 #
-# ## Two curves
+# `cross_val_score` fits copies of the model, and throws them away. Our `tree` itself is still untrained.
 #
-# A **validation curve** varies one hyperparameter. A **learning curve** varies the number of training
-# rows. Both show the score on the rows that were fitted and on those held out, with the folds' spread.
+# ## How flexible?
+#
+# A **validation curve** repeats the cross-validation for several values of one hyperparameter. We draw the
+# accuracy on the rows that were fitted as well as on those held out, because the gap between the two shows
+# how much is memorised.
 
 # %%
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import LearningCurveDisplay, ValidationCurveDisplay
+from sklearn.model_selection import ValidationCurveDisplay
 
-forest = RandomForestClassifier(n_estimators=25, random_state=0)
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True)
 depths = {"param_name": "max_depth", "param_range": [1, 2, 4, 6, 8, 10, 13, 16, 20]}
-ValidationCurveDisplay.from_estimator(tree, X, y, **depths, cv=folds, ax=left)
-LearningCurveDisplay.from_estimator(forest, X, y, train_sizes=[0.05, 0.15, 0.4, 1.0], cv=folds, ax=right)
-for ax, title in [(left, "validation curve of a tree"), (right, "learning curve of a forest")]:
-    ax.set(title=title, ylabel="accuracy", xscale="linear")
-    ax.legend(ax.lines, ["training", "validation"], loc="lower right")
+ax = ValidationCurveDisplay.from_estimator(tree, X, y, **depths, cv=folds).ax_
+ax.set(ylabel="accuracy", xscale="linear", xticks=depths["param_range"])
+ax.legend(ax.lines, ["training", "validation"], loc="lower right")
 plt.show()
 
 # %% [markdown]
-# On the left, shallow trees score badly on both sets: they underfit. Past a depth of about ten the
-# training score climbs on, but the validation score does not, so all that is gained there is memorised.
-# On the right, the validation score is still rising at the last point. More labelled glitches would help.
+# The bands show the spread between folds. Shallow trees score badly on both sets of rows: they underfit.
+# Past a depth of about ten the training score climbs on, but the validation score does not. All that the
+# tree gains there is memorised.
+#
+# ## Would more rows help?
+#
+# A **learning curve** keeps the model fixed, and varies the number of training rows. Here is a small
+# forest's.
+
+# %%
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import LearningCurveDisplay
+
+forest = RandomForestClassifier(n_estimators=25, random_state=0)
+ax = LearningCurveDisplay.from_estimator(forest, X, y, train_sizes=[0.05, 0.15, 0.4, 1.0], cv=folds).ax_
+ax.set(xlabel="training rows", ylabel="accuracy", xscale="linear")
+ax.legend(ax.lines, ["training", "validation"], loc="lower right")
+plt.show()
+
+# %% [markdown]
+# The validation score is still rising at the last point, so more labelled glitches would help. Together,
+# the two kinds of curve tell you what to try next:
 #
 # | You see | It means | Try |
 # |---|---|---|
 # | Both scores low and close | Underfitting | A more flexible model, or better features |
-# | A wide gap between them | Overfitting | More rows, a stiffer model, or averaging |
+# | A wide gap between them | Overfitting | More rows, a simpler model, or averaging many models |
 #
-# A gap is no fault in itself. The best model is the one with the best *validation* score.
+# A gap is no fault in itself. The forest has a wide one, and still beats every single tree. The best model
+# is the one with the best *validation* score.
 #
-# ## Pipelines
+# ## Choose a setting
 #
-# Let us tune the nearest-neighbour model, and give it the time as well. Distances need comparable units, so
-# we **standardise**: from each feature subtract its mean, and divide by its standard deviation. Those two
-# numbers are learned from data, which makes the scaler a part of the model. Its `fit` learns them, and its
-# `transform` applies them.
+# Another way to keep a tree simple is `min_samples_leaf`, the fewest rows that a leaf may hold. Large
+# leaves cannot memorise single glitches, but they cannot describe a rare class either. Which size is best
+# for macro F1?
 #
-# A `Pipeline` is a list of `(name, step)` pairs, and every step is fitted afresh within each fold. The
-# first step here takes logarithms of all the features but the time.
-
-# %%
-from sklearn.compose import make_column_transformer
-from sklearn.neighbors import KNeighborsClassifier
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-
-logs = make_column_transformer(
-    (FunctionTransformer(np.log10), glitches.FEATURES[1:]), remainder="passthrough"
-)
-neighbours = Pipeline([("logs", logs), ("scale", StandardScaler()), ("vote", KNeighborsClassifier())])
-
-# %% [markdown]
-# ## Grid search and random search
+# **Your turn.** Tune `min_samples_leaf` for a `DecisionTreeClassifier`.
 #
-# A **grid search** cross-validates every combination of the values that you list. A setting inside a
-# pipeline is named `step__setting`. We vary how many neighbours vote, and whether nearer ones count more.
-
-# %%
-from sklearn.model_selection import GridSearchCV
-
-grid = {"vote__n_neighbors": [1, 3, 5, 10, 30], "vote__weights": ["uniform", "distance"]}
-grid_search = GridSearchCV(neighbours, grid, cv=folds, scoring="f1_macro").fit(X, y)
-results = pd.DataFrame(grid_search.cv_results_).round(3)
-results.pivot(index="param_vote__weights", columns="param_vote__n_neighbors", values="mean_test_score")
-
-# %% [markdown]
-# (scikit-learn says "test" for the held-out fold. Our test set is untouched.) Thirty neighbours outvote
-# any rare class, and weighting by distance limits the damage. Settings interact, so search them together.
+# 1. Start an empty dictionary, `leaf_scores = {}`.
+# 2. Loop over at least four sizes between 1 and 50. For each, cross-validate a tree on `X` and `y`, and
+#    store its mean macro F1 as `leaf_scores[size]`.
+# 3. Find the best size. `max(leaf_scores, key=leaf_scores.get)` gives the key with the highest value.
+# 4. Make `tuned_tree` with that size, and fit it on all of `X` and `y`.
 #
-# **Exercise.** Write `count_fits(grid, k)`: how many models does a grid search fit with `k` folds? Leave
-# out the final fit on all the rows.
-
-
-# %%
-def count_fits(grid, k):
-    # BEGIN SOLUTION
-    return k * np.prod([len(values) for values in grid.values()])
-    # END SOLUTION
-
-
-exercises.count_fits.check(count_fits)
-
-# %% [markdown]
-# A **random search** draws a fixed number of combinations instead. Usually only one or two settings
-# matter. A grid of three by three tries three values of each, while nine random draws can try nine. We
-# search the forest's leaf size, and the share of the features that it may choose from at a split.
-
-# %%
-from scipy.stats import randint, uniform
-from sklearn.model_selection import RandomizedSearchCV
-
-ranges = {"max_features": uniform(0.2, 0.6), "min_samples_leaf": randint(1, 8)}  # 0.2 to 0.8, and 1 to 7
-ranges["class_weight"] = [None, "balanced"]  # "balanced" makes a rare class's rows count for more
-search = RandomizedSearchCV(forest, ranges, n_iter=8, cv=folds, scoring="f1_macro", random_state=0).fit(X, y)
-
-results = pd.DataFrame(search.cv_results_).sort_values("rank_test_score")
-results.filter(regex="param_|mean_test|std_test").round(3).fillna("None")
-
-# %% [markdown]
-# Small leaves lead. Among the leaders the gaps are comparable to the spread between folds, in the last
-# column. The winner's score is a little flattering, since it was picked for being high. Only fresh rows
-# can give a fair one.
-#
-# ## The same search on a cluster
-#
-# The fits of a search do not depend on each other. scikit-learn hands them to the library **joblib**, and
-# `n_jobs=-1` spreads them over your cores. joblib can also pass them to **Dask**, which spreads them over
-# many machines. Here a tiny cluster inside this notebook stands in for a real one, and the `private`
-# settings keep it off the network. `clone` makes an unfitted copy of a model, or of a search.
-
-# %%
-import joblib
-from distributed import Client, LocalCluster
-from sklearn.base import clone
-
-private = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
-private["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-cluster = LocalCluster(n_workers=1, threads_per_worker=2, processes=False, memory_limit=0, **private)
-with cluster, Client(cluster), joblib.parallel_config(backend="dask"):
-    on_cluster = clone(search).set_params(n_jobs=-1).fit(X, y)
-print("same best score:", on_cluster.best_score_ == search.best_score_)
-
-# %% [markdown]
-# The search itself has not changed. At your institute, leave out `LocalCluster` and give `Client` the
-# address of the cluster's scheduler. It pays once a fit takes much longer than sending the data.
-#
-# ## Leaks
-#
-# Information **leaks** when held-out rows influence the fit. It usually happens in a harmless-looking step
-# before the split. Here is pure noise: 2,000 random "sensor channels" for 200 glitches. We keep the 20
-# channels that best tell loud glitches from quiet ones, and then cross-validate.
-
-# %%
-from sklearn.feature_selection import SelectKBest
-
-channels = np.random.default_rng(0).normal(size=(200, 2000))
-is_loud = X["snr"][:200] > X["snr"][:200].median()
-
-best_channels = SelectKBest(k=20).fit_transform(channels, is_loud)
-scores = cross_val_score(KNeighborsClassifier(15), best_channels, is_loud, cv=folds)
-print("accuracy:", scores.mean().round(3))
-
-# %% [markdown]
-# Far better than a coin, from noise! The selection saw *all* the labels, so it kept channels that happen
-# to fit the validation rows too. Scaling before the split leaks in the same way, though far less. Copying
-# rare rows before the split is worse, because a row is then validated against its own twin.
-#
-# **Exercise.** Make `sealed`, a `Pipeline` that selects 20 channels and then classifies, so that the
-# selection happens inside each fold. The check cross-validates it on the noise.
+# The check cross-validates your choice itself. It should reach a macro F1 of 0.55.
 
 # %%
 # BEGIN SOLUTION
-sealed = Pipeline([("select", SelectKBest(k=20)), ("vote", KNeighborsClassifier(15))])
+leaf_scores = {}
+for size in [1, 2, 3, 5, 10, 20, 50]:
+    candidate = DecisionTreeClassifier(min_samples_leaf=size, random_state=0)
+    leaf_scores[size] = cross_val_score(candidate, X, y, cv=folds, scoring="f1_macro").mean()
+best_size = max(leaf_scores, key=leaf_scores.get)
+tuned_tree = DecisionTreeClassifier(min_samples_leaf=best_size, random_state=0).fit(X, y)
 # END SOLUTION
 
-exercises.sealed.check(sealed, channels, is_loud)
+exercises.tuned_tree.check(tuned_tree, leaf_scores, X, y, folds)
 
 # %% [markdown]
+# Small leaves win, and the best few sizes differ by less than the spread between folds. That is usual.
+# Tuning rescues a bad setting, but seldom transforms a model whose defaults are good.
+#
+# The winner's score is also slightly too high. Each score has some luck in it, and by taking the highest we
+# tend to take a lucky one. The more settings you try, the larger this effect is. That is why the test rows
+# are kept apart: they had no say in the choice.
+#
 # ## Your submission
 #
-# We take the better of our two searches, and give a forest more trees now that only one fit is left.
+# Cross-validation chooses between kinds of model in the same way. We let your tree compete with a forest,
+# on the same folds. Until you have done the exercise, the untuned tree takes its place.
 
 # %%
-tuned_forest = clone(search.best_estimator_).set_params(n_estimators=200, n_jobs=-1)
-final = tuned_forest if search.best_score_ > grid_search.best_score_ else grid_search.best_estimator_
-predicted = final.fit(X, y).predict(task.test[glitches.FEATURES])
-task.test[["id"]].assign(label=predicted).to_csv("tuned.csv", index=False)
-print("macro F1:", task.grade("tuned.csv").score)
+passed = exercises.tuned_tree.check(tuned_tree, leaf_scores, X, y, folds).status == "right"
+candidates = {"tree": tuned_tree if passed else tree, "forest": RandomForestClassifier(60, random_state=0)}
+means = pd.Series(index=list(candidates), dtype=float, name="cross-validated macro F1")
+for name, model in candidates.items():
+    means[name] = cross_val_score(model, X, y, cv=folds, scoring="f1_macro").mean()
+means.round(3)
 
 # %% [markdown]
-# Your untuned forest from the last lesson probably lies inside this interval. That is usual: tuning
-# rescues a bad setting, but seldom transforms a model whose defaults are good.
-#
-# **To discuss.** You have a week. Would you spend it on a larger search or on labelling more glitches?
+# The forest wins clearly: a better kind of model gained more than tuning did. We fit the winner on all the
+# training rows, and only now grade the test rows.
+
+# %%
+final = candidates[means.idxmax()].fit(X, y)
+task.test[["id"]].assign(label=final.predict(task.test[glitches.FEATURES])).to_csv("tuned.csv", index=False)
+print("macro F1 on the test rows:", task.grade("tuned.csv").score)
+
+# %% [markdown]
+# Compare the interval with the cross-validated score above. Cross-validation told us roughly what to
+# expect. If the test score disappoints you, do not go back and tune until it rises: it would then stop
+# being a fair test.
+
+# %% [markdown]
+# **To discuss.** You have a week. Would you spend it on trying more settings or on labelling more glitches?
 # Which figure backs you up?
 #
+# <details><summary>A model answer</summary>
+#
+# On labelling. The validation curve is flat around its best depth, so more settings would gain little. The
+# learning curve is still rising at its last point, so more rows would. Since the score is macro F1, label
+# the rare classes first: each of their rows counts for more.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+
+# %% [markdown]
+# **Question 1.** A model's accuracy is 0.55 on its training rows and 0.54 in validation. Others reach 0.85.
+# What should you try?
+#
+# - **a.** A more flexible model.
+# - **b.** More training rows.
+# - **c.** A simpler model.
+
+# %%
+# BEGIN SOLUTION
+low_and_close = "a"
+# END SOLUTION
+
+exercises.low_and_close.check(low_and_close)
+
+# %% [markdown]
+# **Question 2.** Cross-validation has picked a setting. Which model do you hand in?
+#
+# - **a.** The one of the five that scored best on its fold.
+# - **b.** The one of the five that scores best on the test rows.
+# - **c.** A new one with that setting, fitted on all training rows.
+
+# %%
+# BEGIN SOLUTION
+after_the_folds = "c"
+# END SOLUTION
+
+exercises.after_the_folds.check(after_the_folds)
+
+# %% [markdown]
+# **Question 3.** You cross-validate 500 settings, and the best scores 0.76. What do you expect of it on new
+# rows?
+#
+# - **a.** A little more than 0.76, since it is the best setting.
+# - **b.** A little less than 0.76, since it was partly lucky.
+# - **c.** Just 0.76 on average, since no fold saw its own rows.
+
+# %%
+# BEGIN SOLUTION
+best_of_many = "b"
+# END SOLUTION
+
+exercises.best_of_many.check(best_of_many)
+
+# %% [markdown]
 # ## Recap
 #
-# - Cross-validation predicts every row once, and shows how noisy a score is.
+# - Too simple a model underfits, and too flexible a one overfits. Only held-out rows can tell you which.
+# - Cross-validation predicts every training row once, and shows how noisy a score is.
 # - A validation curve says how flexible to be, and a learning curve whether more rows would help.
-# - Search a few settings on a grid, and many at random. joblib takes either to a cluster.
-# - Whatever learns from data belongs inside the pipeline.
+# - Choose by cross-validation, fit the winner on all the training rows, and grade the test rows once.
 #
-# **Further reading.** J. Bergstra and Y. Bengio, "Random Search for Hyper-Parameter Optimization", *JMLR* 13,
-# 281 (2012), scikit-learn's [common pitfalls](https://scikit-learn.org/stable/common_pitfalls.html), and
-# Dask's [page on joblib](https://ml.dask.org/joblib.html).
+# **Further reading.** scikit-learn's [guide to
+# cross-validation](https://scikit-learn.org/stable/modules/cross_validation.html). The lesson follows R.
+# Corizzo's *Glitch Classification Data Challenge* (Data Science School, Braga, 2019).

@@ -1,22 +1,23 @@
 # %% [markdown]
 # # Boosted trees with XGBoost
 #
-# A forest's trees never talk to each other, so they all stumble over the same hard glitches. What if
-# each new tree were told where the others went wrong?
+# A forest's trees are grown independently, so they all stumble over the same hard glitches. What if each
+# new tree were told where the others went wrong?
 #
-# After this lesson you can explain what gradient boosting minimises, get data into XGBoost, stop it
-# from overfitting, and make it care about rare classes.
+# After this lesson you can explain boosting, train an XGBoost model that stops by itself before it
+# overfits, and write a submission from it unaided.
 #
-# *About 50 minutes. Builds on "Random forests" and "Overfitting and tuning".*
+# *About 50 minutes. Builds on "Random forests" and "Pipelines and searches".*
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-import xgboost as xgb
 from sklearn.model_selection import train_test_split
+from xgboost import XGBClassifier
 
 from challenge import glitches, start_lesson
+from challenge.course.diagrams import bagging_and_boosting
 from challenge.glitches.exercises import xgboost as exercises
 from grader.figures import stamp
 
@@ -24,13 +25,24 @@ start_lesson()
 task = glitches.load("auto")
 train, validation = train_test_split(task.train, test_size=0.25, random_state=0)
 
+# %%
+bagging_and_boosting.draw()
+plt.show()
+
 # %% [markdown]
-# ## Fit the residuals, and repeat
+# On the left is the bagging of a forest. Each deep tree solves the whole problem on its own sample, and the
+# answers are averaged. On the right is **boosting**. Each small tree learns only to correct the errors that
+# the trees before it have left, and the answers are added up.
 #
-# Boosting is easiest to see on a curve, so we make up a noisy, ringing mirror. We start from a prediction
-# of zero, fit a tiny tree to the **residuals** (data minus prediction), add a fraction $\eta$ of that tree
-# to the prediction, and repeat. The fraction is the **learning rate**. Predicting a number in place of a
-# class is called **regression**, and such a tree's leaf answers with the mean of its rows.
+# ## Fit the errors, and repeat
+#
+# Boosting is easiest to see on a curve, so we make up the noisy motion of a ringing mirror. Predicting a
+# number in place of a class is called **regression**, and a leaf of such a tree answers with the mean of
+# its rows.
+#
+# We start from a prediction of zero. We fit a tiny tree to the **residuals**, the data minus the
+# prediction. We add a fraction of that tree to the prediction, and repeat. Each repeat is a **round**, and
+# the fraction, here 0.3, is the **learning rate**.
 
 # %%
 from sklearn.tree import DecisionTreeRegressor
@@ -52,27 +64,25 @@ stamp(axes[0], "simulated").set(ylabel="displacement (arbitrary units)")
 plt.show()
 
 # %% [markdown]
-# Two trees give a few crude steps, twenty follow the oscillation, and five hundred chase every noisy
-# point. Unlike a forest, a boosted model *does* overfit as trees are added.
+# Two trees give a few crude steps, twenty follow the oscillation, and five hundred chase every noisy point.
+# Unlike a forest, a boosted model *does* overfit as trees are added. So we must decide when to stop.
 #
-# ## The objective
+# ## What XGBoost minimises
 #
-# XGBoost turns this into the minimisation of a **loss** $\ell$, the price of predicting $\hat y$ when the
-# truth is $y$, plus a penalty on every tree for its number of leaves $T$ and the values $w_j$ in them:
+# A **loss** is a number that says how bad a prediction is, such as the squared residual. The library
+# XGBoost chooses each new tree to lower the total loss.
 #
-# $$\sum_\text{rows} \ell(y_i, \hat y_i)
-#   + \sum_\text{trees} \Big(\gamma T + \tfrac12 \lambda \sum_j w_j^2\Big).$$
+# Suppose that a leaf adds the value $w$ to the prediction of its rows. Expand each row's loss to second
+# order, as you would a potential, with slope $g_i$ and curvature $h_i$. XGBoost also charges a penalty
+# $\frac12 \lambda w^2$, to keep the steps small. Together, the change is
 #
-# Expand the loss to second order around the current prediction, as you would a potential, with slope
-# $g_i$ and curvature $h_i$ for row $i$. Giving a leaf the value $w$ then changes the objective by
+# $$w \sum_i g_i + \tfrac12 w^2 \Big(\lambda + \sum_i h_i\Big).$$
 #
-# $$w \sum_i g_i + \tfrac12 w^2 \Big(\lambda + \sum_i h_i\Big),$$
+# For half the squared residual, the slope is minus the residual, which is why fitting residuals worked.
+# Following the slope of any loss in this way is called **gradient boosting**.
 #
-# summed over the rows in that leaf. For the loss $\frac12(\hat y - y)^2$, the slope is minus the residual,
-# which is why fitting residuals worked. Following the slope of any loss is **gradient boosting**.
-#
-# **Exercise.** Minimise that parabola. Write `leaf_value(slopes, curvatures, penalty)`, which returns
-# the best $w$ from the arrays of $g_i$ and $h_i$ and the number $\lambda$.
+# **Exercise.** Minimise that parabola. Write `leaf_value(slopes, curvatures, penalty)`, which returns the
+# best $w$ from the arrays of $g_i$ and $h_i$ and the number $\lambda$.
 
 
 # %%
@@ -85,82 +95,58 @@ def leaf_value(slopes, curvatures, penalty):
 exercises.leaf_value.check(leaf_value)
 
 # %% [markdown]
-# To classify, each **round** grows one tree per class. A class's trees add up to a score $z_k$, and the
+# To classify, each round grows one tree per class. A class's trees add up to a score $z_k$, and the
 # **softmax** $p_k = e^{z_k} / \sum_j e^{z_j}$ turns the scores into probabilities, like Boltzmann factors.
-# The loss is $-\log p$ of the true class, the **log loss**. It punishes confident mistakes hardest.
+# The loss is $-\ln p$ of the true class, the **log loss**. It punishes confident mistakes hardest.
 #
 # ## Numbers in
 #
-# XGBoost wants the classes as 0, 1, 2, and so on. That is **label encoding**. For a *feature* that is a
-# category, such numbers would invent an order, so we use **one-hot encoding**: one column of zeros and
-# ones for each value. Here that lets us add the detector, `ifo`.
+# XGBoost wants the classes as 0, 1, 2, and so on. A `LabelEncoder` turns names into such numbers with
+# `transform`, and back into names with `inverse_transform`.
+#
+# We one-hot encode the detector as before, and `"passthrough"` leaves the other columns as they are.
+# XGBoost needs no imputer, because each question learns which way to send a missing value. We use no
+# pipeline here, since XGBoost will need the prepared validation rows while it trains. So we take care
+# ourselves: fit on the training rows, and only transform the others.
 
 # %%
+from sklearn.compose import ColumnTransformer
 from sklearn.preprocessing import LabelEncoder, OneHotEncoder
 
-classes = LabelEncoder().fit(task.spec.classes)
-detectors = OneHotEncoder(sparse_output=False).set_output(transform="pandas").fit(train[["ifo"]])
-
-
-def encode(rows):
-    return rows[glitches.FEATURES].join(detectors.transform(rows[["ifo"]]))
-
+one_hot = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
+prepare = ColumnTransformer([("numbers", "passthrough", glitches.FEATURES), ("text", one_hot, ["ifo"])])
+prepare.set_output(transform="pandas").fit(train)
+classes = LabelEncoder().fit(train["label"])
 
 # %%
-X_train, y_train = encode(train), classes.transform(train["label"])
-X_validation, y_validation = encode(validation), classes.transform(validation["label"])
-X_train.assign(label=train["label"], code=y_train).head(3)
+X_train, y_train = prepare.transform(train), classes.transform(train["label"])
+X_validation, y_validation = prepare.transform(validation), classes.transform(validation["label"])
+print(y_train[:3], "stands for", classes.inverse_transform(y_train[:3]))
+X_train.head(3)
 
 # %% [markdown]
-# (XGBoost can also split on a pandas `category` column directly, with `enable_categorical=True`.)
+# ## When to stop
 #
-# Its own container for data is the `DMatrix`. Other people's data often comes as CSV, or in the
-# **LibSVM** format, where a line holds the label and then `column:value` pairs, with zeros left out.
-# Older tutorials pass a file name, `xgb.DMatrix("train.svm?format=libsvm")`. That is deprecated since
-# XGBoost 3.1, so we read the files with pandas and scikit-learn.
+# `XGBClassifier` has the usual `fit` and `predict`, and `n_estimators` is its number of rounds. `eval_set`
+# is a list of pairs of features and labels. XGBoost measures the loss on each pair after every round, but
+# grows no trees from them.
 
 # %%
-from pathlib import Path
+watched = [(X_train, y_train), (X_validation, y_validation)]
+too_long = XGBClassifier(n_estimators=150).fit(X_train, y_train, eval_set=watched, verbose=False)
 
-from sklearn.datasets import dump_svmlight_file, load_svmlight_file
-
-X_train.assign(code=y_train).to_csv("xgboost_train.csv", index=False)
-dump_svmlight_file(X_train, y_train, "xgboost_train.svm")
-print(Path("xgboost_train.svm").read_text().splitlines()[0])
-
-# %%
-table = pd.read_csv("xgboost_train.csv")
-from_csv = xgb.DMatrix(table.drop(columns="code"), label=table["code"])
-from_libsvm = xgb.DMatrix(*load_svmlight_file("xgboost_train.svm"))
-print("values held:", from_csv.num_nonmissing(), "from CSV,", from_libsvm.num_nonmissing(), "from LibSVM")
-
-# %% [markdown]
-# The counts differ by one per row: the zero of the other detector. XGBoost takes a value that is left
-# out as *missing*, not as zero, so train and predict from the same format.
-#
-# ## Training, and when to stop
-#
-# `xgb.train` takes a dictionary of parameters, and a number of rounds, and records the loss on the sets
-# named in `evals`. `"multi:softprob"` asks for the softmax with the log loss, and `eta` is the learning
-# rate.
-
-# %%
-parameters = {"objective": "multi:softprob", "num_class": len(classes.classes_), "eta": 0.3}
-watched = [(from_csv, "training"), (xgb.DMatrix(X_validation, label=y_validation), "validation")]
-history = {}
-booster = xgb.train(parameters, from_csv, 150, evals=watched, evals_result=history, verbose_eval=False)
-
-losses = pd.DataFrame({name: record["mlogloss"] for name, record in history.items()})
+losses = pd.DataFrame([record["mlogloss"] for record in too_long.evals_result().values()]).T
+losses.columns = ["training", "validation"]
 losses.plot(xlabel="round", ylabel="log loss", style=["-", "--"], ylim=(0, 1.2))
 plt.show()
 
 # %% [markdown]
-# The training loss falls towards zero. The validation loss reaches a minimum within a few dozen rounds,
-# and then creeps up as the model grows sure of things that are not true. **Early stopping** ends the
-# training once the validation loss has gone `patience` rounds in a row without a new low.
+# The training loss falls towards zero. The validation loss reaches a minimum within a few dozen rounds, and
+# then creeps up as the model grows sure of things that are not true. **Early stopping** ends the training
+# once the validation loss has gone `patience` rounds in a row without a new low, and keeps the best round.
 #
-# **Exercise.** Write `best_round(losses, patience)`. Go through the list in order, stop as just
-# described, and return the position of the lowest loss that you saw.
+# **Exercise.** Write `best_round(losses, patience)`. Go through the list in order, stop as just described,
+# and return the position of the lowest loss that you saw.
 
 
 # %%
@@ -179,108 +165,170 @@ def best_round(losses, patience):
 exercises.best_round.check(best_round)
 
 # %% [markdown]
-# `XGBClassifier` is the same engine with scikit-learn's `fit` and `predict`, so it works in pipelines
-# and searches. There `eta` is called `learning_rate`, and the number of rounds `n_estimators`. With
-# early stopping we can ask for far too many.
+# XGBoost does this for you. Give `XGBClassifier` the patience as `early_stopping_rounds`, and it watches
+# the *last* pair in `eval_set`. Afterwards `best_iteration` holds the best round, and `predict` uses only
+# the trees up to it. These are the settings worth knowing:
+#
+# | Setting | Meaning | Default | Try |
+# |---|---|---|---|
+# | `n_estimators` | The most rounds allowed | 100 | 1000, with early stopping |
+# | `early_stopping_rounds` | The patience | never stops | 10 to 30 |
+# | `learning_rate` | Size of each step. Smaller steps need more rounds | 0.3 | 0.05 to 0.3 |
+# | `max_depth` | Most questions from the top to a leaf | 6 | 3 to 8 |
+# | `min_child_weight` | Least total curvature in a leaf | 1 | 1 to 5 |
+# | `gamma` | Least fall in the loss that a question must bring | 0 | 0 to 1 |
+# | `subsample`, `colsample_bytree` | Shares of the rows and columns that each tree sees | 1, 1 | 0.6 to 1 |
+#
+# Besides stopping early, there are thus two ways to limit overfitting: simpler trees, and randomness as in
+# a forest.
+#
+# **Your turn.** Train boosted trees that stop by themselves, and call the model `booster`. Fit it on the
+# training rows, let it watch the validation rows, and reach a macro F1 of 0.65 on them.
 
 # %%
-from sklearn.metrics import f1_score
+# BEGIN SOLUTION
+booster = XGBClassifier(n_estimators=1000, early_stopping_rounds=15, learning_rate=0.1, subsample=0.8)
+booster.fit(X_train, y_train, eval_set=[(X_validation, y_validation)], verbose=False)
+# END SOLUTION
 
-
-def validate(weights=None, **settings):
-    model = xgb.XGBClassifier(n_estimators=1000, early_stopping_rounds=15, random_state=0, **settings)
-    model.fit(X_train, y_train, sample_weight=weights, eval_set=[(X_validation, y_validation)], verbose=False)
-    predicted = model.predict(X_validation)
-    scores = {average: f1_score(y_validation, predicted, average=average) for average in ["micro", "macro"]}
-    return {"rounds": model.best_iteration + 1, "log loss": model.best_score, **scores}
-
+exercises.booster.check(booster, X_validation, y_validation)
 
 # %% [markdown]
-# ## Two ways to control overfitting
+# ## Forest or boosting?
 #
-# 1. **Simpler trees.** `max_depth` limits the questions, `min_child_weight` is the least total curvature
-#    that a leaf may hold, and `gamma` is the $\gamma$ above: the gain that a split must bring.
-# 2. **Randomness**, as in a forest. Each tree sees a share `subsample` of the rows and a share
-#    `colsample_bytree` of the columns.
-#
-# Smaller steps go well with either, at the price of more rounds.
+# To choose between the two, we cross-validate both on the same folds, with the number of rounds fixed near
+# the minimum of our curve. XGBoost refuses to train if a class number is absent from its rows.
+# `StratifiedKFold` prevents that, by sharing each class out evenly among the folds. Our rarest class has
+# three rows, so we take three folds.
 
 # %%
-simpler = {"max_depth": 4, "min_child_weight": 2, "gamma": 0.2}
-random = {"subsample": 0.8, "colsample_bytree": 0.7}
-careful = {**random, "learning_rate": 0.1}
-trials = {"defaults": {}, "simpler": simpler, "random": random, "random, small steps": careful}
-pd.DataFrame([validate(**settings) for settings in trials.values()], list(trials)).round(3)
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+
+X, y = prepare.transform(task.train), classes.transform(task.train["label"])
+folds = StratifiedKFold(3, shuffle=True, random_state=0)
+rivals = {"forest": RandomForestClassifier(random_state=0), "XGBoost": XGBClassifier(n_estimators=30)}
+for name, model in rivals.items():
+    scores = cross_val_score(model, X, y, cv=folds, scoring="f1_macro")
+    print(f"{name:8} macro F1 of each fold {scores.round(3)}, mean {scores.mean():.3f}")
 
 # %% [markdown]
-# Early stopping has already done most of the work, so the differences are modest. Randomness with small
-# steps takes the most rounds and reaches the lowest loss. Do not read much into the macro column: one
-# glitch of a rare class can move it by several hundredths.
-#
-# ## Rare classes
-#
-# The loss is a sum over rows, so a class with ten rows hardly counts. Macro F1 counts every class
-# equally. To bring the two closer, give rare rows more **weight** in the sum. (`scale_pos_weight`, which
-# you may meet elsewhere, is for two classes only.)
-#
-# **Exercise.** Write `balanced_weights(codes)` for an array of class numbers like `y_train`. It returns one
-# weight per row, such that every class has the same total weight, and the average weight is 1.
-
-
-# %%
-def balanced_weights(codes):
-    # BEGIN SOLUTION
-    weights = 1 / np.bincount(codes)[codes]
-    return weights / weights.mean()
-    # END SOLUTION
-
-
-exercises.balanced_weights.check(balanced_weights)
-
-# %%
-from sklearn.utils.class_weight import compute_sample_weight
-
-balanced = compute_sample_weight("balanced", y_train)
-powers = {"none": 0, "square root": 0.5, "balanced": 1}
-results = pd.DataFrame([validate(balanced**power, **careful) for power in powers.values()], list(powers))
-results.round(3)
-
-# %% [markdown]
-# Weights are a trade. The model calls more glitches rare, which finds more of the rare ones and
-# mislabels some common ones: macro F1 tends to rise, while micro F1 hardly moves. Full balancing lets a
-# single odd row of a tiny class weigh as much as hundreds of Blips, so the square root is a usual compromise.
+# XGBoost is ahead on average, though by about as much as the folds differ among themselves. Either is a sound
+# entry, and both are worth trying on any new table.
 #
 # ## Your submission
 #
-# We take the weighting with the best validation macro F1 and its number of rounds, and train again on
-# all the training rows. The predictions come out as codes, and must be turned back into names.
+# A submission is a CSV file with a column `id` and a column `label`, and one row for each row of
+# `task.test`.
+#
+# **Your turn.** Write a submission from `booster`, and set `my_entry` to the file's name, such as
+# `"xgboost.csv"`. The test rows need the same preparation as the training rows, and the labels must be
+# class names. The check reads your file, but not the test labels.
 
 # %%
-chosen = results["macro"].idxmax()
-codes = classes.transform(task.train["label"])
-weights = compute_sample_weight("balanced", codes) ** powers[chosen]
-final = xgb.XGBClassifier(n_estimators=results.loc[chosen, "rounds"], random_state=0, **careful)
-final.fit(encode(task.train), codes, sample_weight=weights)
+# BEGIN SOLUTION
+predicted = classes.inverse_transform(booster.predict(prepare.transform(task.test)))
+my_entry = "xgboost.csv"
+task.test[["id"]].assign(label=predicted).to_csv(my_entry, index=False)
+# END SOLUTION
 
-names = classes.inverse_transform(final.predict(encode(task.test)))
-task.test[["id"]].assign(label=names).to_csv("xgboost.csv", index=False)
-task.grade("xgboost.csv")
+exercises.my_entry.check(my_entry, task)
 
 # %% [markdown]
-# Compare this with your forest. The two macro intervals overlap, so they alone cannot say which is better.
-# In a terminal, `glitchlab grade random_forest.csv xgboost.csv` makes the sharper, row-by-row comparison.
-# On simulated data, add `--challenge glitches-sim`.
+# Once the file is right, this cell grades it.
+
+# %%
+if exercises.my_entry.check(my_entry, task).status == "right":
+    print("macro F1:", task.grade(my_entry).score)
+
+# %% [markdown]
+# That is a whole entry, made by you. To gain a little more, you could train again on all of `task.train`,
+# with no early stopping and `n_estimators=booster.best_iteration + 1`.
 #
-# **To discuss.** We used the validation rows to stop the training, and again to pick the settings. Is
-# the best validation score still a fair estimate of the test score?
+# ## Bonus: XGBoost's own interface
 #
+# Other people's code often uses `xgboost.train`, which takes a dictionary of settings and a table called a
+# `DMatrix`. Their data may come in the **LibSVM** format, where each line holds a label and then
+# `column:value` pairs. Zeros are left out, and XGBoost takes them for missing, so train and predict from
+# the same format.
+
+# %%
+import xgboost
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
+
+dump_svmlight_file(X_train, y_train, "xgboost_train.svm")
+matrix = xgboost.DMatrix(*load_svmlight_file("xgboost_train.svm"))
+native = xgboost.train({"objective": "multi:softprob", "num_class": len(classes.classes_)}, matrix, 10)
+print("rounds trained:", native.num_boosted_rounds())
+
+# %% [markdown]
+# **To discuss.** We used the validation rows to stop the training, and perhaps again to pick the settings.
+# Is the validation score still a fair estimate of the test score?
+#
+# <details><summary>A model answer</summary>
+#
+# Not quite. No tree was grown from those rows, but we kept the round and the settings that suited them
+# best, so their score is a little too high. One choice of round costs very little. Hundreds of tries with
+# different settings cost more. The test rows had no say, so their score is the one to report.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+
+# %% [markdown]
+# **Question 1.** What does the tenth tree of a boosted model learn?
+#
+# - **a.** The labels, from a new random sample of the rows.
+# - **b.** The errors that the first nine make on the validation rows.
+# - **c.** The errors that the first nine make on the training rows.
+
+# %%
+# BEGIN SOLUTION
+next_tree = "c"
+# END SOLUTION
+
+exercises.next_tree.check(next_tree)
+
+# %% [markdown]
+# **Question 2.** The training loss is still falling, but the validation loss has risen for 30 rounds. What
+# should you do?
+#
+# - **a.** Keep the round with the lowest validation loss.
+# - **b.** Train on until the training loss stops falling too.
+# - **c.** Add the validation rows to training, and keep watching them.
+
+# %%
+# BEGIN SOLUTION
+rising_loss = "a"
+# END SOLUTION
+
+exercises.rising_loss.check(rising_loss)
+
+# %% [markdown]
+# **Question 3.** You lower the learning rate from 0.3 to 0.03. What happens to the best round?
+#
+# - **a.** It comes about ten times earlier.
+# - **b.** It comes about ten times later.
+# - **c.** It stays about where it was.
+
+# %%
+# BEGIN SOLUTION
+smaller_steps = "b"
+# END SOLUTION
+
+exercises.smaller_steps.check(smaller_steps)
+
+# %% [markdown]
 # ## Recap
 #
-# - Boosting adds small trees, each a Newton step on the loss. Too many overfit.
-# - Label-encode the classes, one-hot-encode categorical features, and decode before you submit.
-# - Stop early on validation data. Then try simpler trees, randomness and smaller steps.
-# - Sample weights trade the common classes against the rare ones.
+# - Boosting adds small trees, each of which corrects the errors so far. Too many overfit.
+# - Allow many rounds, and stop early on validation rows.
+# - XGBoost needs class numbers. Turn them back into names before you submit.
+# - Prepare the test rows with the transformer that you fitted on the training rows.
 #
 # **Further reading.** T. Chen and C. Guestrin, "XGBoost: A Scalable Tree Boosting System",
-# arXiv:1603.02754, and XGBoost's
-# [notes on tuning](https://xgboost.readthedocs.io/en/stable/tutorials/param_tuning.html).
+# arXiv:1603.02754, and XGBoost's [notes on
+# tuning](https://xgboost.readthedocs.io/en/stable/tutorials/param_tuning.html). The lesson follows R.
+# Corizzo's *Glitch Classification Data Challenge* (Data Science School, Braga, 2019).

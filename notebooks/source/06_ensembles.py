@@ -7,7 +7,7 @@
 # After this lesson you can say when a vote helps, how AdaBoost differs from bagging, and how to stack
 # different models without leaking.
 #
-# *About 50 minutes. Builds on "Random forests", "Overfitting and tuning" and "Boosted trees with XGBoost".*
+# *About 50 minutes. Builds on "Random forests", "Pipelines and searches" and "Boosted trees with XGBoost".*
 
 # %%
 import matplotlib.pyplot as plt
@@ -17,12 +17,13 @@ import seaborn as sns
 from sklearn.model_selection import train_test_split
 
 from challenge import glitches, start_lesson
+from challenge.course.diagrams import stacking
 from challenge.glitches.exercises import ensembles as exercises
 
 start_lesson()
 task = glitches.load("auto")
 features = glitches.FEATURES
-train, validation = train_test_split(task.train, test_size=0.25, random_state=0)
+train, validation = train_test_split(task.train, test_size=0.25, random_state=0, stratify=task.train["label"])
 
 # %% [markdown]
 # ## When does a vote help?
@@ -120,11 +121,11 @@ axes[0].legend(markerscale=4)
 plt.show()
 
 # %% [markdown]
-# A dot's area is its weight, and the line is that round's question. At first all weights are equal, and
-# Koi Fish are outnumbered on both sides of the line. The stump misses them all, so they swell, and the
-# next one has to take them seriously. By round 20 the easy glitches have faded, and the weight sits on the
-# border and on oddities. That is AdaBoost's weakness too: it dwells on wrongly labelled rows. Step through
-# the rounds yourself.
+# A dot's area is its weight, and the line is that round's question. At first all weights are equal, and Koi
+# Fish are outnumbered on both sides of the line. The stump misses them all, so their weights grow, and the
+# next stump has to take them seriously. By round 20 the easy glitches have shrunk, and the weight sits on
+# the border and on oddities. That is also AdaBoost's weakness: it dwells on wrongly labelled rows. Step
+# through the rounds yourself.
 
 # %%
 from ipywidgets import IntSlider
@@ -157,9 +158,9 @@ pd.DataFrame(scores).rename_axis("F1 of Koi_Fish").round(3)
 
 # %% [markdown]
 # Koi Fish are loud but not the loudest. No single question can say that, so a stump never answers "Koi
-# Fish". Bagged stumps all share this fault, while boosting builds the box from several questions. Deep
-# trees have the opposite trouble, noise, and there it is bagging that helps.
-# **Bagging lowers variance, and boosting lowers bias.**
+# Fish". Bagged stumps all share this fault, while boosting combines several questions. Deep trees have the
+# opposite trouble, overfitting, and there bagging helps. In the words of "Overfitting and tuning",
+# **bagging lowers variance, and boosting lowers bias.**
 #
 # ## Four different members
 #
@@ -186,7 +187,7 @@ members = {
 # %%
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
-X, y = task.train[features], task.train["label"]
+X, y = train[features], train["label"]
 folds = PredefinedSplit(y.groupby(y).cumcount() % 3)
 out_of_fold = {
     name: cross_val_predict(model, X, y, cv=folds, method="predict_proba") for name, model in members.items()
@@ -204,18 +205,26 @@ counts.plot.bar(ax=right, rot=0, xlabel="members that are wrong", ylabel="glitch
 plt.show()
 
 # %% [markdown]
-# The mistakes are far from independent: all four are trees, and see the same six numbers. The last bar
-# holds the glitches that fool every member, which no vote can save. The other bars are the room for
-# improvement. A new member is worth more for being different than for being slightly better.
+# On the left, 0 would mean independent mistakes and 1 identical ones. They are far from independent: all
+# four members are made of trees, and see the same six numbers. On the right, the last bar holds the
+# glitches that fool every member, which no vote can save. The other bars are the room for improvement.
 #
 # ## Stacking
 #
 # **Stacking** treats the members' predictions as features for a second model, which learns whom to believe
-# about what. A simple one is best. **Logistic regression** gives each class a weighted sum of its inputs,
-# and passes the sums through the softmax.
+# about what.
+
+# %%
+stacking.draw()
+plt.show()
+
+# %% [markdown]
+# Follow a glitch from the left. Each member gives it a probability for every class, and the second model
+# turns all of those into one answer. A simple second model is best. We take **logistic regression**, which
+# gives each class a weighted sum of its inputs, and turns the sums into probabilities with the softmax.
 #
 # The second model must learn from out-of-fold predictions. On its own training rows a forest is always
-# right, so the second model would learn to trust whichever member memorises best.
+# right, so the second model would otherwise learn to trust whichever member memorises best.
 #
 # **Exercise.** Write `unseen_predictions(model, X, y, folds)` without `cross_val_predict`. `X` and `y` are
 # arrays, and `folds` is a list of pairs `(rows to fit on, rows to predict)`. Return one predicted label for
@@ -252,33 +261,131 @@ scores = {
 pd.DataFrame(scores).T.round(3)
 
 # %% [markdown]
-# Combining brings us to about the best member's level, or a little past it, without our having to know
-# which that is. With mistakes this correlated, expect no more. Always try the plain average: it has
-# nothing to learn, while the stack has only a few rows from which to learn about each rare class.
+# The average reaches about the best member's level, without our having to know which that is. With mistakes
+# this correlated, expect no more. The stack does not beat it here, since it has only a few rows from which
+# to learn about each rare class. So always try the plain average, and give a stack members that really
+# differ.
 #
-# ## Your submission
+# ## Your own stack
 #
-# For new glitches, the members are fitted again on all the training rows, and the second model reads their
-# probabilities. scikit-learn's `StackingClassifier(list(members.items()), judge, cv=folds)` does all of
-# these steps in one `fit`. We have the out-of-fold part already, so we finish by hand, and hand in the
-# stack only if it beat the plain average in macro F1.
+# scikit-learn's `StackingClassifier(estimators, final_estimator, cv=folds)` does all of this in one `fit`.
+# `estimators` is a list of pairs, each with a name and a member, and `final_estimator` is the second model.
+# It collects the out-of-fold predictions, trains the second model on them, and then fits each member on all
+# the rows.
+#
+# **Your turn.** Train `my_stack` on `X` and `y`, with members of at least two kinds. A member may be a
+# pipeline, such as your nearest neighbours with scaling. Reach a macro F1 of 0.55 on the validation rows.
 
 # %%
-opinions = [model.fit(X, y).predict_proba(task.test[features]) for model in members.values()]
-if scores["stack"]["macro"] > scores["average"]["macro"]:
-    name, predicted = "stack.csv", judge.fit(level_two, y).predict(np.hstack(opinions))
-else:
-    name, predicted = "average.csv", classes[np.mean(opinions, axis=0).argmax(axis=1)]
-task.test[["id"]].assign(label=predicted).to_csv(name, index=False)
-task.grade(name)
+# BEGIN SOLUTION
+from sklearn.ensemble import StackingClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+
+neighbours = make_pipeline(FunctionTransformer(np.log10), StandardScaler(), KNeighborsClassifier(5))
+team = [("extra trees", members["extra trees"]), ("forest", members["forest"]), ("neighbours", neighbours)]
+my_stack = StackingClassifier(team, LogisticRegression(C=3, max_iter=500), cv=folds).fit(X, y)
+# END SOLUTION
+
+exercises.my_stack.check(my_stack, train, validation)
 
 # %% [markdown]
-# The worst confusions are much the same as the forest's. They come from what the features leave out, and
-# no number of models can put that back.
+# ## Your submission
 #
-# **To discuss.** You may add one member: a second forest with another seed, or the nearest-neighbour model,
-# which scores worse. Which would you take, and which figure would you draw to decide?
+# `VotingClassifier` with `voting="soft"` is the plain average of the members' probabilities. Your stack,
+# once it is right, competes with it on the validation rows. We hand in the winner.
+
+# %%
+from sklearn.ensemble import VotingClassifier
+
+finalists = {"average": VotingClassifier(list(members.items()), voting="soft").fit(X, y)}
+if exercises.my_stack.check(my_stack, train, validation).status == "right":
+    finalists["stack"] = my_stack
+validated = pd.Series(index=list(finalists), dtype=float, name="macro F1 on the validation rows")
+for name, model in finalists.items():
+    validated[name] = f1_score(validation["label"], model.predict(validation[features]), average="macro")
+validated.round(3)
+
+# %%
+predicted = finalists[validated.idxmax()].predict(task.test[features])
+task.test[["id"]].assign(label=predicted).to_csv("ensemble.csv", index=False)
+task.grade("ensemble.csv")
+
+# %% [markdown]
+# To save time we did not train again with the validation rows, which would gain a little. The worst
+# confusions are much the same as the forest's. Here are two of the pairs, in wider pictures.
+
+# %%
+pairs = ["Light_Modulation", "Blip", "Low_Frequency_Lines", "Low_Frequency_Burst"]
+glitches.plot_gallery(pairs, "auto", seconds=4)
+plt.show()
+
+# %% [markdown]
+# Light Modulation often has several spikes where a Blip has one. Low-frequency lines are thin and level,
+# where a burst is a hump. Our features record neither the number of spikes nor the shape, and no number of
+# models can put that back.
+
+# %% [markdown]
+# **To discuss.** You may add one member: a second forest with another seed, or a nearest-neighbour model
+# that scores worse. Which would you take, and which figure would you draw to decide?
 #
+# <details><summary>A model answer</summary>
+#
+# Probably the neighbours. A second forest makes nearly the same mistakes as the first, so it amounts to
+# more trees. Draw the correlation of mistakes with the new member included, and prefer a low one. Then
+# confirm the gain on held-out rows, because a member that is much weaker can drag an average down.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+
+# %% [markdown]
+# **Question 1.** Three models each have an accuracy of 0.8. When does their vote gain the most?
+#
+# - **a.** When they go wrong on different rows.
+# - **b.** When they go wrong on the same rows.
+# - **c.** When they are the same kind of model.
+
+# %%
+# BEGIN SOLUTION
+when_votes_help = "a"
+# END SOLUTION
+
+exercises.when_votes_help.check(when_votes_help)
+
+# %% [markdown]
+# **Question 2.** Your model is so simple that it underfits. Which ensemble of such models is likeliest to
+# help?
+#
+# - **a.** Bagging, since each copy sees different rows.
+# - **b.** Neither, since copies cannot do more than one model.
+# - **c.** Boosting, since each copy works on what is still wrong.
+
+# %%
+# BEGIN SOLUTION
+cure_for_stumps = "c"
+# END SOLUTION
+
+exercises.cure_for_stumps.check(cure_for_stumps)
+
+# %% [markdown]
+# **Question 3.** Why is a stack's second model trained on out-of-fold predictions?
+#
+# - **a.** They are more accurate than predictions for the training rows.
+# - **b.** They show how each member behaves on rows that are new to it.
+# - **c.** They are quicker to compute than a single fit of each member.
+
+# %%
+# BEGIN SOLUTION
+why_out_of_fold = "b"
+# END SOLUTION
+
+exercises.why_out_of_fold.check(why_out_of_fold)
+
+# %% [markdown]
 # ## Recap
 #
 # - A vote helps as far as the members' mistakes are uncorrelated.
@@ -287,4 +394,5 @@ task.grade(name)
 # - A stack learns from out-of-fold predictions, and has to beat the plain average.
 #
 # **Further reading.** D. Wolpert, "Stacked Generalization", *Neural Networks* 5, 241 (1992), and Hastie,
-# Tibshirani and Friedman, *The Elements of Statistical Learning* (2009), chapter 10.
+# Tibshirani and Friedman, *The Elements of Statistical Learning* (2009), chapter 10. The lesson follows R.
+# Corizzo's *Glitch Classification Data Challenge* (Data Science School, Braga, 2019).

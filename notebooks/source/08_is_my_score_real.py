@@ -70,7 +70,8 @@ sns.histplot(pd.DataFrame(resampled), element="step", bins=50).set(xlabel="F1", 
 plt.show()
 
 # %% [markdown]
-# Macro F1 is the more uncertain by far, since a few rows of rare classes carry much of it.
+# Each histogram shows how one score varies from sample to sample. Macro F1's is the wider by far, since a
+# few rows of rare classes carry much of it.
 #
 # **Exercise.** Write `interval(scores)`, which returns the two ends of the middle 95% of an array of
 # resampled scores.
@@ -104,13 +105,14 @@ for name, each in {"forest": right, "rival": rival_right}.items():
 pd.crosstab(right, rival_right, rownames=["forest is right"], colnames=["rival is right"])
 
 # %% [markdown]
-# The intervals overlap, but that settles nothing. Both models sat the same exam, so a hard set of rows
-# drags both down together. As with any common-mode noise, the cure is to measure the difference directly.
+# The intervals overlap, but that settles nothing. Both models were scored on the same rows, so a hard set
+# of rows lowers both scores together. That shared luck cancels if we compare them row by row, which is
+# called a **paired comparison**.
 #
-# In the table, rows on which the two agree say nothing about which is better. Only the other two cells
-# count. If the models were equally good, each of those rows would fall on either side like a fair coin.
-# The **p-value** is the chance that a coin gives a split at least this uneven, and by custom one below
-# 0.05 counts as evidence. This is **McNemar's test**.
+# In the table, rows on which both are right or both are wrong say nothing about which is better. Only the
+# other two cells count. If the models were equally good, each of those rows would fall on either side like
+# a fair coin. The **p-value** is the chance that a coin gives a split at least this uneven, and by custom
+# one below 0.05 counts as evidence. This is **McNemar's test**.
 #
 # **Exercise.** Write `mcnemar(first, second)`, which returns the p-value from two arrays like `right`,
 # which are `True` where a model is right. `binomtest(k, n).pvalue` gives it for `k` heads in `n` throws.
@@ -178,14 +180,14 @@ def explore(rows):
 # %% [markdown]
 # ## The future is not a random sample
 #
-# Everything so far assumes that new glitches resemble the test rows. The fixed split was drawn at random
-# from four months, so most test glitches have training glitches on the same day, often from the same
-# episode. A model in the control room has only the past.
+# Everything so far assumes that new glitches resemble the validation rows. Those were drawn at random from
+# four months, so most have training glitches on the same day, often from the same episode. A model in the
+# control room has only the past.
 #
-# To measure that, we take the whole labelled table, train on its earlier two thirds, and test on the rest.
-# This table includes the test labels, so it is for studying splits, and never for making a submission.
+# To imitate that, we train on the earlier two thirds of our training rows, and validate on the rest.
 #
-# **Exercise.** Write `split_by_time(table)`, which returns the earliest two thirds of the rows, and the rest.
+# **Exercise.** Write `split_by_time(table)`, which returns the earliest two thirds of the rows, and the
+# rest.
 
 
 # %%
@@ -200,22 +202,17 @@ def split_by_time(table):
 exercises.split_by_time.check(split_by_time)
 
 # %%
-table = glitches.load_table(task.data)
 splits = {
-    "fixed split": train_test_split(table, test_size=0.33, random_state=7),
-    "by time": train_test_split(table.sort_values("GPStime"), test_size=0.33, shuffle=False),
+    "at random": train_test_split(task.train, test_size=1 / 3, random_state=0),
+    "by time": train_test_split(task.train.sort_values("GPStime"), test_size=1 / 3, shuffle=False),
 }
-scores = {}
 for name, (old, new) in splits.items():
-    for inputs, columns in {"with GPStime": features, "without": features[1:]}.items():
-        model = RandomForestClassifier(n_jobs=-1, random_state=7).fit(old[columns], old["label"])
-        scores[name, inputs] = model.score(new[columns], new["label"])
-pd.Series(scores).unstack(sort=False).rename_axis("accuracy").round(3)
+    model = RandomForestClassifier(n_jobs=-1, random_state=0).fit(old[features], old["label"])
+    print(f"split {name}: accuracy {model.score(new[features], new['label']):.3f}")
 
 # %% [markdown]
 # The forest loses far more than any interval above allowed for. An interval covers the statistical error,
-# and this is a systematic one. Taking `GPStime` away costs something on the fixed split, where it told the
-# forest which episode a glitch was in. But that does not close the gap. Something else has changed.
+# and this is a systematic one. To see what has changed, we compare the classes before and after the cut.
 
 # %%
 earlier, later = splits["by time"]
@@ -225,18 +222,48 @@ shares.plot.barh(figsize=(7, 6), width=0.8, xlabel="share of the glitches (%)", 
 plt.show()
 
 # %% [markdown]
-# The mix of glitches is different. Some classes die out, the rumbles multiply, and `1400Ripples` is all
-# but unknown before the cut. A model cannot name what it has not met. This is **distribution shift**.
+# Some classes die out, scattered light and the low-frequency classes multiply, and `1400Ripples` is all but
+# unknown before the cut. A model cannot name what it has not met. Such a change between the rows that a
+# model learns from and those that it is used on is called **distribution shift**.
 #
-# Neither score is wrong. The fixed split says how well we can fill in labels within a run, and the split
+# Neither score is wrong. The random split says how well we can fill in labels within a run, and the split
 # by time how well we can label next month's glitches. Choose the split that imitates the real use.
 # scikit-learn has `TimeSeriesSplit` to cross-validate forwards in time, and `GroupKFold` to keep each
 # episode in one fold.
 #
+# ## Settle an argument
+#
+# One colleague says that `GPStime` must stay in the control room's model, since it was an important feature
+# of our forest. Another says that it is useless for later glitches.
+#
+# **Your turn.** Find out, from `task.train` alone. Train two forests on its earliest two thirds:
+# `with_time` on all the `features`, and `without_time` on all but `GPStime`. Compare them on the remaining
+# third, and set `p_value` to the result of McNemar's test.
+
+# %%
+# BEGIN SOLUTION
+past, future = split_by_time(task.train)
+shapes = [name for name in features if name != "GPStime"]
+with_time = RandomForestClassifier(n_jobs=-1, random_state=0).fit(past[features], past["label"])
+without_time = RandomForestClassifier(n_jobs=-1, random_state=0).fit(past[shapes], past["label"])
+right_with = with_time.predict(future[features]) == future["label"]
+right_without = without_time.predict(future[shapes]) == future["label"]
+p_value = mcnemar(right_with, right_without)
+# END SOLUTION
+
+exercises.later_glitches.check(with_time, without_time, p_value, task.train)
+
+# %% [markdown]
+# Whichever is ahead, the gap is small beside what both lose to the shift.
+#
 # ## Your submission
 #
-# We settled on our two models with the validation rows, and now grade both. `compare` makes the paired
-# comparison for every score. The grader's intervals come from a bootstrap with extra care for rare classes.
+# We return to the forest and its rival, and grade both on the test rows. This is to report the result, not
+# to choose between them. `compare` makes the paired comparison for every score.
+#
+# The grader's intervals come from the **jackknife**, a relative of the bootstrap. It leaves out each
+# independent part of the test rows in turn, and sees how far the score moves. Here the rows are
+# independent. In another challenge a part may be a group of rows, or a stretch of time.
 
 # %%
 from grader import compare
@@ -250,9 +277,69 @@ compare(task.grade("rival.csv", "rival"), task.grade(forest.predict(task.test[fe
 # A difference counts only if its interval leaves out zero. The one for macro F1 is much the widest, so a
 # gain that is clear in micro F1 can be a tie there. A tie does not show that two models are equal.
 #
+# Among many entries, some pair will differ by luck alone. So the grader's rankings ask for a larger gap
+# when there are more entries. If you picked two models out of 40, say so with
+# `compare(first, second, entries=40)`.
+
+# %% [markdown]
 # **To discuss.** Eighty people enter a challenge with equally good models. How far above the others do you
 # expect the winner to be, and what should happen to that lead on new glitches?
 #
+# <details><summary>A model answer</summary>
+#
+# The highest of 80 independent Gaussian draws lies about 2.4 standard deviations above their mean. The
+# standard deviation that counts is that of the luck which the entries do not share. The whole lead is luck,
+# so on new glitches the winner should fall back to the average. A fair ranking calls all eighty tied.
+#
+# </details>
+#
+# ## Check your understanding
+#
+# Answer each with its letter in quotes, such as `"a"`.
+
+# %% [markdown]
+# **Question 1.** Two models are scored on the same rows, and their 95% intervals overlap. What follows?
+#
+# - **a.** They are equally good.
+# - **b.** Nothing yet: compare them row by row.
+# - **c.** More rows are needed to tell them apart.
+
+# %%
+# BEGIN SOLUTION
+overlap = "b"
+# END SOLUTION
+
+exercises.overlap.check(overlap)
+
+# %% [markdown]
+# **Question 2.** McNemar's test gives p = 0.03. What does that mean?
+#
+# - **a.** There is a 3% chance that the models are equally good.
+# - **b.** One model's accuracy is 0.03 above the other's.
+# - **c.** Equal models would differ this much 3% of the time.
+
+# %%
+# BEGIN SOLUTION
+small_p = "c"
+# END SOLUTION
+
+exercises.small_p.check(small_p)
+
+# %% [markdown]
+# **Question 3.** Which of these does a test score's 95% interval allow for?
+#
+# - **a.** Another draw of test rows from the same months.
+# - **b.** A change in the instrument during the next month.
+# - **c.** Your having kept the best of 200 submissions.
+
+# %%
+# BEGIN SOLUTION
+covered = "a"
+# END SOLUTION
+
+exercises.covered.check(covered)
+
+# %% [markdown]
 # ## Recap
 #
 # - Quote a score with its interval. Macro F1's is wide.
@@ -261,5 +348,6 @@ compare(task.grade("rival.csv", "rival"), task.grade(forest.predict(task.test[fe
 # - A random split tests the past. If the model will meet the future, split by time.
 #
 # **Further reading.** A. Blum and M. Hardt, "The Ladder: A Reliable Leaderboard for Machine Learning
-# Competitions", arXiv:1502.04585, and scikit-learn's
-# [guide to cross-validation](https://scikit-learn.org/stable/modules/cross_validation.html).
+# Competitions", arXiv:1502.04585, and scikit-learn's [guide to
+# cross-validation](https://scikit-learn.org/stable/modules/cross_validation.html). The challenge and its
+# split are from R. Corizzo's *Glitch Classification Data Challenge* (Data Science School, Braga, 2019).

@@ -37,7 +37,7 @@ def test_meet_the_glitches():
             },
         ),
     }
-    assert_checks(meet_the_glitches, cases)
+    assert_checks(meet_the_glitches, cases, elsewhere=["my_submission"])
 
 
 def test_measuring():
@@ -61,4 +61,4 @@ def test_measuring():
             {f"is {how} F1": by(metrics.f1_score, average=how) for how in ["micro", "weighted"]},
         ),
     }
-    assert_checks(measuring, cases)
+    assert_checks(measuring, cases, elsewhere=["voters"])

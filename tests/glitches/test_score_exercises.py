@@ -33,4 +33,4 @@ def test_is_my_score_real():
             {"Sort": lambda table: (table[:60], table[60:]), "exactly one": lambda table: (table, table)},
         ),
     }
-    assert_checks(is_my_score_real, cases)
+    assert_checks(is_my_score_real, cases, elsewhere=["later_glitches"])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.ensemble import RandomForestClassifier
+from sklearn import metrics
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, ParameterGrid, cross_val_predict, train_test_split
@@ -13,7 +13,9 @@ from sklearn.utils.class_weight import compute_sample_weight
 from challenge.glitches.exercises import (
     ensembles,
     overfitting_and_tuning,
+    pipelines_and_searches,
     random_forest,
+    rare_classes,
     xgboost,
 )
 from tests.helpers import assert_checks
@@ -21,12 +23,6 @@ from tests.helpers import assert_checks
 
 def test_random_forest():
     votes = pd.DataFrame([list("abb"), list("abc"), list("cca"), list("aaa")]), pd.Series(list("bbca"))
-    table = pd.DataFrame({"x": range(20), "label": list("ab") * 10})
-
-    def forest(trees=200, rows=20):
-        return RandomForestClassifier(trees, random_state=0).fit(
-            table[["x"]][:rows], table["label"][:rows]
-        ), table
 
     cases = {
         "gini": (
@@ -41,20 +37,11 @@ def test_random_forest():
             lambda n: ((n - 1) / n) ** n,
             {"one draw": lambda n: 1 - 1 / n, "limit": lambda n: 0.368},
         ),
-        "my_forest": (
-            forest(),
-            {"5 trees": forest(5), "15 rows": forest(rows=15), "fit": (RandomForestClassifier(200), table)},
-        ),
     }
-    assert_checks(random_forest, cases)
+    assert_checks(random_forest, cases, elsewhere=["my_forest"])
 
 
 def test_overfitting_and_tuning():
-    noise = np.random.default_rng(0).normal(size=(40, 50)), np.arange(40) % 2
-
-    def pipeline(*steps):
-        return make_pipeline(*steps, LogisticRegression()), *noise
-
     cases = {
         "split": (
             lambda n, k, fold: list(KFold(k).split(range(n)))[fold],
@@ -64,6 +51,17 @@ def test_overfitting_and_tuning():
                 "comes first": lambda n, k, fold: list(KFold(k).split(range(n)))[fold][::-1],
             },
         ),
+    }
+    assert_checks(overfitting_and_tuning, cases, elsewhere=["tuned_tree"])
+
+
+def test_pipelines_and_searches():
+    noise = np.random.default_rng(0).normal(size=(40, 50)), np.arange(40) % 2
+
+    def pipeline(*steps):
+        return make_pipeline(*steps, LogisticRegression()), *noise
+
+    cases = {
         "count_fits": (
             lambda grid, k: k * len(ParameterGrid(grid)),
             {"per fold": lambda g, k: len(ParameterGrid(g)), "Multiply": lambda g, k: k * 9},
@@ -77,7 +75,7 @@ def test_overfitting_and_tuning():
             },
         ),
     }
-    assert_checks(overfitting_and_tuning, cases)
+    assert_checks(pipelines_and_searches, cases, elsewhere=["my_search"])
 
 
 def test_xgboost():
@@ -85,18 +83,50 @@ def test_xgboost():
         ends = [n for n in range(len(losses)) if n - np.argmin(losses[: n + 1]) >= patience]
         return np.argmin(losses[: min(ends, default=len(losses)) + 1])
 
+    def against_the_last(losses, patience):
+        best, rises = 0, 0
+        for position in range(1, len(losses)):
+            rises = 0 if losses[position] < losses[position - 1] else rises + 1
+            best = position if losses[position] < losses[best] else best
+            if rises >= patience:
+                break
+        return best
+
     cases = {
         "leaf_value": (
             lambda g, h, penalty: -sum(g) / (penalty + sum(h)),
             {"sign": lambda g, h, p: sum(g) / (sum(h) + p), "once": lambda g, h, p: -sum(g) / sum(h + p)},
         ),
-        "best_round": (stop, {"give `3`, and yours gives `6`": lambda losses, patience: np.argmin(losses)}),
-        "balanced_weights": (
-            lambda codes: compute_sample_weight("balanced", codes),
-            {"per row": lambda c: 1 / np.bincount(c), "average weight": lambda c: 1 / np.bincount(c)[c]},
+        "best_round": (
+            stop,
+            {
+                "give `3`, and yours gives `6`": lambda losses, patience: np.argmin(losses),
+                "one before it": against_the_last,
+            },
         ),
     }
-    assert_checks(xgboost, cases)
+    assert_checks(xgboost, cases, elsewhere=["booster", "my_entry"])
+
+
+def test_rare_classes():
+    cases = {
+        "recall_at": (
+            lambda chance, wanted, cut: metrics.recall_score(wanted, chance >= cut),
+            {
+                "precision": lambda chance, wanted, cut: metrics.precision_score(wanted, chance > cut),
+                "all the glitches": lambda chance, wanted, cut: np.mean(wanted & (chance > cut)),
+            },
+        ),
+        "balanced_weights": (
+            lambda codes: compute_sample_weight("balanced", codes),
+            {
+                "per row": lambda c: 1 / np.bincount(c),
+                "average weight": lambda c: 1 / np.bincount(c)[c],
+                "average weight is 0.82": lambda c: len(np.bincount(c)) / np.bincount(c)[c],
+            },
+        ),
+    }
+    assert_checks(rare_classes, cases, elsewhere=["my_finder"])
 
 
 def test_ensembles():
@@ -138,4 +168,4 @@ def test_ensembles():
             },
         ),
     }
-    assert_checks(ensembles, cases)
+    assert_checks(ensembles, cases, elsewhere=["my_stack"])

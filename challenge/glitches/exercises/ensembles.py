@@ -4,9 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.data import FEATURES
+from challenge.glitches.exercises.judging import require_only, validated_f1
 from grader.exercises.checks import close, expect, require
+from grader.exercises.models import find, require_trained
 
 
 @exercise(hint="All three are right with probability p**3. In how many ways can exactly one be wrong?")
@@ -70,3 +74,63 @@ def unseen_predictions(answer: Callable[..., Any]) -> str:
     )
     require(close(found, expected), "For each pair, fit on its first array of rows and predict its second.")
     return "Every row now has a prediction from a model that never saw it."
+
+
+def _kind(member: Any) -> type:
+    """The class of the model at the end of a pipeline or inside a search."""
+    member = getattr(member, "best_estimator_", member)
+    return _kind(member[-1]) if hasattr(member, "steps") else type(member)
+
+
+@exercise(
+    hint="`list(members.items())` is a list of named members, and `judge` a second model. Pass them to "
+    "`StackingClassifier` from `sklearn.ensemble`, with `cv=folds`, and call `fit`."
+)
+def my_stack(answer: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str:
+    from sklearn.ensemble import StackingClassifier
+
+    require_trained(answer)
+    stack = find(answer, StackingClassifier)
+    require(stack is not None, "A stack has a second model that learns. Use `StackingClassifier`.")
+    require(
+        not isinstance(stack.cv, str),
+        'With `cv="prefit"` the second model learns from rows that the members memorised. Pass `cv=folds`.',
+    )
+    require(
+        len({_kind(member) for member in stack.estimators_}) >= 2,
+        "The members are all of one kind, so they make the same mistakes. Add a different one.",
+    )
+    require_only(answer, train)
+    advice = (
+        "Give it at least one strong member, such as a forest, and all the features. "
+        "`judge` is a good second model."
+    )
+    score = validated_f1(answer, validation[FEATURES], validation["label"], 0.55, advice)
+    return f"Its {len(stack.estimators_)} members together reach a macro F1 of {score:.3f}."
+
+
+@question(right="a")
+def when_votes_help() -> dict[str, str]:
+    return {
+        "a": "Then the other two outvote the one that is wrong.",
+        "b": "Then the vote is wrong on those rows too, and stays at 0.8.",
+        "c": "Models of one kind tend to share their mistakes, which a vote cannot remove.",
+    }
+
+
+@question(right="c")
+def cure_for_stumps() -> dict[str, str]:
+    return {
+        "a": "Every copy has the same blind spot. Our 40 bagged stumps never found a Koi Fish.",
+        "b": "A sum of stumps can draw a box, which no single stump can.",
+        "c": "The members add up to a more flexible model, which lowers the bias.",
+    }
+
+
+@question(right="b")
+def why_out_of_fold() -> dict[str, str]:
+    return {
+        "a": "They are less accurate, and that is the point: they show how often each member really errs.",
+        "b": "That is what the second model will meet in use.",
+        "c": "They take one fit for each fold, so they are slower.",
+    }

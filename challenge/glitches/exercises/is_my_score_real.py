@@ -7,8 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.data import FEATURES
+from challenge.glitches.exercises.judging import predictions, rows_fitted
 from grader.exercises.checks import close, expect, require
+from grader.exercises.models import require_score, require_trained
 
 
 @exercise(hint="Set `margin` equal to 1.96 times the standard error, and solve for n.")
@@ -74,3 +77,83 @@ def split_by_time(answer: Callable[..., Any]) -> str:
     require(earlier.max() < later.min(), "Some of the first table's rows are later. Sort by `GPStime` first.")
     require(abs(len(earlier) - 60) <= 1, f"Two thirds of 90 rows are 60, but you keep {len(earlier)}.")
     return "`train_test_split` does the same on a sorted table, with `shuffle=False`."
+
+
+def _right_by_time(model: Any, name: str, columns: list[str], ordered: pd.DataFrame) -> np.ndarray:
+    """Where the model is right, along the rows in order of time. It must have learned from the early ones."""
+    require_trained(model)
+    learned_from = list(getattr(model, "feature_names_in_", columns))
+    require(
+        set(learned_from) == set(columns) and model.n_features_in_ == len(columns),
+        f"`{name}` should learn from just these columns: {', '.join(columns)}.",
+    )
+    right = predictions(model, ordered[columns], ordered["label"]) == ordered["label"].to_numpy()
+    on_later = right[2 * len(right) // 3 :].mean()
+    require(
+        on_later < 0.8,
+        f"`{name}` scores {on_later:.2f} on the latest third, so it has learned from some of those rows. "
+        "Sort by `GPStime`, and split without shuffling.",
+    )
+    seen = rows_fitted(model)
+    require(
+        seen is None or abs(seen / len(right) - 2 / 3) < 0.01,
+        f"`{name}` learned from {seen} rows. Use two thirds of all {len(right):,} in `task.train`.",
+    )
+    require_score("accuracy on the latest third", on_later, 0.55, f"Let the trees of `{name}` grow deep.")
+    return right
+
+
+def _p_value(first: np.ndarray, second: np.ndarray) -> float:
+    disagreements = (first != second).sum()
+    return float(binomtest((first & ~second).sum(), disagreements).pvalue) if disagreements else 1.0
+
+
+@exercise(
+    hint="Use your `split_by_time` on `task.train`, and fit both forests on the first part. For each, "
+    "`predict(...) == labels` on the second part is an array for your `mcnemar`."
+)
+def later_glitches(with_time: Any, without_time: Any, p_value: Any, training: pd.DataFrame) -> str:
+    ordered = training.sort_values("GPStime")
+    first = _right_by_time(with_time, "with_time", FEATURES, ordered)
+    second = _right_by_time(without_time, "without_time", FEATURES[1:], ordered)
+    require(not hasattr(p_value, "pvalue"), "That is the whole result of the test. Take its `.pvalue`.")
+    cut = 2 * len(ordered) // 3
+    # "Two thirds" may have been rounded either way, or written as 0.66 or 0.67.
+    cuts = range(int(0.659 * len(ordered)), int(0.671 * len(ordered)))
+    require(
+        any(close(p_value, _p_value(first[each:], second[each:]), 0.01) for each in cuts),
+        "The two models are sound, but that is not their p-value. Compare where each is right on the "
+        "latest third, and count only the rows on which just one of them is.",
+    )
+    verdict = "more than luck would explain" if p_value < 0.05 else "within the reach of luck"
+    return (
+        f"On later glitches the accuracy is {first[cut:].mean():.3f} with the time and "
+        f"{second[cut:].mean():.3f} without. With p = {p_value:.2g}, that difference is {verdict}."
+    )
+
+
+@question(right="b")
+def overlap() -> dict[str, str]:
+    return {
+        "a": "Failing to see a difference does not show that there is none.",
+        "b": "Much of each interval is luck that they share, which cancels in the difference.",
+        "c": "Perhaps, but a paired comparison can often tell them apart on these same rows.",
+    }
+
+
+@question(right="c")
+def small_p() -> dict[str, str]:
+    return {
+        "a": "The p-value assumes that they are equal. It cannot give the chance that they are.",
+        "b": "A p-value is not the size of the gain. With enough rows, a tiny gain has a small one.",
+        "c": "So luck is an unlikely explanation, unless you ran many such tests.",
+    }
+
+
+@question(right="a")
+def covered() -> dict[str, str]:
+    return {
+        "a": "It is the statistical error from having a limited number of rows, and nothing else.",
+        "b": "That is distribution shift. Our split by time fell far outside the interval.",
+        "c": "Choosing by the score pushes it up, and one score's interval knows nothing of the other 199.",
+    }

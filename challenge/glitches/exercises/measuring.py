@@ -4,9 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.data import FEATURES
+from challenge.glitches.exercises import judging
 from grader.exercises.checks import close, expect, require
+from grader.exercises.models import find, require_score, require_trained
 
 _PETS = np.array([[5, 3, 0], [2, 3, 1], [0, 2, 11]])
 _PAIR = np.array([[8, 2], [4, 1]])
@@ -67,3 +71,68 @@ def macro_f1(answer: Callable[..., Any]) -> str:
     for confusion, right in [(_PETS, each.mean()), (_PAIR, 43 / 88)]:
         expect(answer, (confusion,), right, "Find each class's F1 from `confusion`, and take their mean.")
     return "That is the score that the challenge ranks by."
+
+
+def _shape(model: Any, rows: pd.DataFrame) -> pd.DataFrame:
+    """The lesson's five features, as logarithms unless the model is a pipeline, which prepares its own."""
+    return rows[FEATURES[1:]] if hasattr(model, "steps") else np.log10(rows[FEATURES[1:]])
+
+
+@exercise(
+    hint='Follow the cell under "The fixed split", with another `n_neighbors`. `f1_score` takes the true '
+    'labels, the predicted ones, and `average="macro"`.'
+)
+def voters(answer: Any, score: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str:
+    from sklearn.metrics import f1_score
+    from sklearn.neighbors import KNeighborsClassifier
+
+    require_trained(answer)
+    neighbours = find(answer, KNeighborsClassifier)
+    require(neighbours is not None, "`voters` should be a `KNeighborsClassifier(...)`.")
+    require(neighbours.n_neighbors > 1, "That is the single neighbour again. Raise `n_neighbors`.")
+    judging.require_only(answer, train)
+    truth = validation["label"]
+    predicted = judging.predictions(answer, _shape(answer, validation), truth)
+    found, accuracy = judging.macro_f1(truth, predicted), np.mean(predicted == truth)
+    advice = "Fit it on `shape(train)`, which takes the logarithms, and use at most 15 neighbours."
+    require_score("macro F1 on the validation rows", found, 0.5, advice)
+    require(isinstance(score, float | np.floating), "`voters_f1` should be one number, from `f1_score`.")
+    if abs(score - found) > 0.005:
+        on_train = judging.predictions(answer, _shape(answer, train), train["label"])
+        mistakes = {
+            "the accuracy, or micro F1": accuracy,
+            "the weighted F1": f1_score(truth, predicted, average="weighted"),
+            "its score on the rows that it learned from": judging.macro_f1(train["label"], on_train),
+        }
+        likeliest = min(mistakes, key=lambda name: abs(score - mistakes[name]))
+        what = likeliest if abs(score - mistakes[likeliest]) < 0.005 else "not this model's score"
+        require(False, f'`voters_f1` is {what}. Score its validation predictions with `average="macro"`.')
+    return f"With {neighbours.n_neighbors} neighbours, macro F1 is {found:.3f} and accuracy {accuracy:.3f}."
+
+
+@question(right="b")
+def which_rows() -> dict[str, str]:
+    return {
+        "a": "That rewards memorising. The single neighbour is perfect there.",
+        "b": "And the test rows stay unused, to give the winner a fair score.",
+        "c": "Then they have helped to choose, and the winner's test score is too high.",
+    }
+
+
+@question(right="a")
+def one_chirp() -> dict[str, str]:
+    return {
+        "a": "All that it called Chirp were Chirps, but it found one in twenty. Its F1 is below 0.1.",
+        "b": "That is the other way round. Recall is the share of the 20 true Chirps that are found.",
+        "c": "It raised no false alarm, but the 19 that it missed are false negatives.",
+    }
+
+
+@question(right="c")
+def micro_and_macro() -> dict[str, str]:
+    return {
+        "a": "Those hold most of the rows, so micro F1 would be low as well.",
+        "b": "That shows as a gap between training and validation, not between two averages on the same "
+        "rows.",
+        "c": "They hold few of the rows, but each is a full share of the macro average.",
+    }

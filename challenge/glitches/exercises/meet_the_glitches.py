@@ -6,9 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.exercises.judging import submitted_labels
 from grader.errors import nearest
 from grader.exercises.checks import close, require
+from grader.scoring.folder import Challenge
+
+TO_NAME = ["Scattered_Light", "Chirp", "Blip", "Power_Line"]
+"""The classes of the opening quiz, kept here so that its cell does not give them away."""
 
 
 @exercise(hint='`train["snr"]` is one column. It has the methods `.min()`, `.mean()` and `.max()`.')
@@ -69,3 +74,45 @@ def my_rule(answer: Callable[..., Any], train: pd.DataFrame) -> str:
             f"It gets {right.mean():.1%} right. Its biggest loss is {count} `{name}` glitches.",
         )
     return f"It gets {right.mean():.1%} right. You have built a decision tree by hand."
+
+
+@exercise(
+    hint='`task.test.apply(rule, axis=1)` gives the predictions. Use them in place of "Blip" in the cell '
+    'under "Your first submission", with a new file name.'
+)
+def my_submission(answer: Any, rule: Callable[..., Any], task: Challenge) -> str:
+    labels = submitted_labels(answer, task.test, task.spec.classes)
+    differing = (labels != task.test.apply(rule, axis=1).to_numpy()).sum()
+    require(
+        differing == 0,
+        f"{differing:,} labels are not what `rule` says of that glitch. Apply it to `task.test`, not to "
+        "`train`, and save the file again whenever the rule changes.",
+    )
+    return f"The file has your rule's answer for all {len(labels):,} test glitches. Run the next cell."
+
+
+@question(right="c")
+def not_a_feature() -> dict[str, str]:
+    return {
+        "a": 'A rule can ask whether it equals `"H1"`. Some classes belong almost wholly to one detector.',
+        "b": "It is given for every test glitch, and is a clue, since many classes come in episodes.",
+        "c": "The test rows come without it. It is what the rule has to predict.",
+    }
+
+
+@question(right="a")
+def why_baseline() -> dict[str, str]:
+    return {
+        "a": "So a score means little until you compare it with such a baseline.",
+        "b": "Always answering Chirp would get about one in a hundred. The classes are imbalanced.",
+        "c": "The baseline recognises nothing. It never looks at a feature.",
+    }
+
+
+@question(right="b")
+def lost_in_the_row() -> dict[str, str]:
+    return {
+        "a": "That is the column `peakFreq`.",
+        "b": "The row keeps a box and a peak, but not the shape inside the box.",
+        "c": "That is the column `duration`.",
+    }

@@ -1,12 +1,20 @@
 """Checks for the lesson "Overfitting and tuning"."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from challenge.course.lessons import exercise
-from grader.exercises.checks import close, expect, require
+from challenge.course.lessons import exercise, question
+from challenge.glitches.exercises import pipelines_and_searches
+from challenge.glitches.exercises.judging import predictions, rows_fitted
+from grader.exercises.checks import require
+from grader.exercises.models import find, require_score, require_trained
+
+# Notebooks of release 0.1 look for these two here.
+count_fits = pipelines_and_searches.count_fits
+sealed = pipelines_and_searches.sealed
 
 
 @exercise(hint="Deal like cards: with `rows = np.arange(n)`, row `i` belongs to the fold `i % k`.")
@@ -29,36 +37,83 @@ def split(answer: Callable[..., Any]) -> str:
     return "scikit-learn's `KFold` does the same, and can shuffle the rows first."
 
 
-@exercise(hint="Every value of one setting is tried with every value of the others. See `grid.values()`.")
-def count_fits(answer: Callable[..., Any]) -> str:
-    grid = {"depth": [2, 4, 8], "leaf": [1, 2, 5, 10], "criterion": ["gini", "entropy"]}
-    found = answer(grid, 5)
-    require(not close(found, 24), "That is the number of combinations. Each is fitted once per fold.")
-    require(not close(found, 45), "That varies one setting at a time. Multiply the lengths of the lists.")
-    for case, right in [((grid, 5), 120), (({"depth": [1, 2]}, 3), 6)]:
-        expect(answer, case, right, "Every combination of the values in `grid` is fitted `k` times.")
-    return "Six settings with five values each, on five folds, would need 78,125 fits."
+FOLD_LUCK = 0.06
+"""How far other folds or another seed may move a tree's cross-validated score."""
 
 
-@exercise(hint='Follow `neighbours` above: `Pipeline([("select", ...), ("vote", ...)])`. Do not fit it.')
-def sealed(answer: Any, channels: np.ndarray, labels: Any) -> str:
-    from sklearn.base import clone, is_classifier
-    from sklearn.model_selection import KFold, cross_val_score
-    from sklearn.pipeline import Pipeline
+def _require_cross_validated(
+    tree: Any, scores: pd.Series, X: pd.DataFrame, y: pd.Series, folds: Any
+) -> float:
+    """Repeat the cross-validation for the tree's own leaf size, and return its macro F1."""
+    from sklearn.model_selection import cross_validate
 
-    require(isinstance(answer, Pipeline), "`sealed` should be a `Pipeline([...])` of two steps.")
+    scoring = ["f1_macro", "accuracy"]
+    repeat = pd.DataFrame(cross_validate(tree, X, y, cv=folds, scoring=scoring)).mean()
+    claimed, found = scores.max(), repeat["test_f1_macro"]
+    if abs(claimed - found) > FOLD_LUCK:
+        gap = f"Your best score is {claimed:.3f}, but cross-validation gives a macro F1 of {found:.3f}."
+        require(
+            abs(claimed - repeat["test_accuracy"]) > 0.02,
+            f'{gap} Yours looks like the accuracy. Pass `scoring="f1_macro"`.',
+        )
+        require(claimed < found, f"{gap} Was yours measured on the rows that the tree was fitted on?")
+        require(False, f"{gap} Cross-validate on all of `X` and `y`, with `cv=folds`.")
+    return float(found)
+
+
+@exercise(
+    hint="Inside the loop, make `DecisionTreeClassifier(min_samples_leaf=size)`, pass it to "
+    "`cross_val_score` as above, and keep the `.mean()`. After the loop, make one more tree and `fit` it."
+)
+def tuned_tree(answer: Any, leaf_scores: Any, X: pd.DataFrame, y: pd.Series, folds: Any) -> str:
+    from sklearn.tree import DecisionTreeClassifier
+
+    require(isinstance(leaf_scores, Mapping | pd.Series), "`leaf_scores` should be a dictionary.")
     require(
-        all(isinstance(step, tuple | list) for step in answer.steps),
-        'Each step needs a name. Write it as a pair, such as `("select", SelectKBest(k=20))`.',
+        all(np.ndim(score) == 0 for score in dict(leaf_scores).values()),
+        "Store one number for each size: the `.mean()` of the folds' scores.",
     )
+    scores = pd.Series(leaf_scores, dtype=float)
+    require(len(scores) >= 4, f"Try at least four sizes. `leaf_scores` has {len(scores)}.")
+    require(scores.nunique() > 1, "Every size has the same score. Give it to the tree, inside the loop.")
+    require_trained(answer)
+    tree = find(answer, DecisionTreeClassifier)
+    require(tree is not None, "`tuned_tree` should be a `DecisionTreeClassifier(...)`.")
+    size = tree.min_samples_leaf
     require(
-        is_classifier(answer), "The last step should be a classifier, such as `KNeighborsClassifier(15)`."
+        scores.get(size) == scores.max(),
+        f"Your best score is for the size {scores.idxmax()}, but `tuned_tree` has `min_samples_leaf={size}`.",
     )
-    require(
-        any(hasattr(step, "get_support") for _, step in answer.steps),
-        "The selection is missing. Make `SelectKBest(k=20)` the first step.",
-    )
-    kept = clone(answer)[:-1].fit_transform(channels, labels).shape[1]
-    require(kept == 20, f"It keeps {kept} channels. Ask for 20 with `k`.")
-    score = cross_val_score(answer, channels, labels, cv=KFold(4, shuffle=True, random_state=0)).mean()
-    return f"The accuracy is now {score:.3f}, about that of a coin, as it must be for noise."
+    predictions(answer, X, y)  # this names wrong columns, or a wrong target
+    require(rows_fitted(answer) == len(X), "The choosing is over, so fit the tree on all of `X` and `y`.")
+    score = _require_cross_validated(getattr(answer, "best_estimator_", answer), scores, X, y, folds)
+    require_score("cross-validated macro F1", score, 0.55, "Try smaller leaves too, and set nothing else.")
+    table = ", ".join(f"{each}: {value:.3f}" for each, value in scores.items())
+    return f"You chose the size {size} without a look at the test rows. Your scores were {table}."
+
+
+@question(right="a")
+def low_and_close() -> dict[str, str]:
+    return {
+        "a": "It cannot even fit the rows that it sees, so it underfits.",
+        "b": "More rows close a gap between the two scores, and here there is none to close.",
+        "c": "That cures overfitting, whose sign is a training score far above the validation score.",
+    }
+
+
+@question(right="c")
+def after_the_folds() -> dict[str, str]:
+    return {
+        "a": "That one probably just had the easiest fold, and it has seen only four fifths of the rows.",
+        "b": "Then the test rows have helped to choose, and their score is no longer fair.",
+        "c": "The folds were for choosing. The final model should learn from every row that you have.",
+    }
+
+
+@question(right="b")
+def best_of_many() -> dict[str, str]:
+    return {
+        "a": "Being picked as the best makes its score too high, not too low.",
+        "b": "The highest of many noisy scores is usually one whose noise was upwards.",
+        "c": "That holds for a setting fixed in advance. This one was picked because of those very scores.",
+    }

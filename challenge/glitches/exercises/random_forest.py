@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.data import FEATURES
+from challenge.glitches.exercises.judging import BEYOND_BELIEF, predictions, rows_fitted
 from grader.exercises.checks import close, expect, require
+from grader.exercises.models import find, require_score, require_trained
 
 
 @exercise(
@@ -55,24 +58,83 @@ def out_of_bag_share(answer: Callable[..., Any]) -> str:
     return "It tends to 1/e, so about 37 of every 100 trees have never seen a given glitch."
 
 
-@exercise(hint='Set `n_estimators`, then call `.fit(task.train[features], task.train["label"])`.')
-def my_forest(answer: Any, training: pd.DataFrame) -> str:
-    from sklearn.ensemble import RandomForestClassifier
+def _out_of_bag_accuracy(model: Any, forest: Any, rows: pd.DataFrame, truth: pd.Series) -> float:
+    """The accuracy when each row is predicted by the trees whose samples lack it."""
+    model = getattr(model, "best_estimator_", model)
+    inputs = rows[list(getattr(model, "feature_names_in_", FEATURES))]
+    if len(getattr(model, "steps", [])) > 1:
+        inputs = model[:-1].transform(inputs)
+    inputs = np.asarray(inputs, dtype="float32")
+    votes = np.zeros((len(rows), len(forest.classes_)))
+    for tree, sample in zip(forest.estimators_, forest.estimators_samples_, strict=True):
+        unseen = np.bincount(sample, minlength=len(rows)) == 0
+        votes[unseen] += tree.predict_proba(inputs[unseen])
+    judged = votes.any(axis=1)
+    right = np.unique(truth)[votes.argmax(axis=1)] == truth.to_numpy()
+    return float(right[judged].mean())
 
+
+@exercise(
+    hint="Make the forest on one line. On the next, call its `fit` with `task.train[features]` and "
+    '`task.train["label"]`.'
+)
+def my_forest(answer: Any, training: pd.DataFrame) -> str:
+    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+
+    require_trained(answer)
+    forest = find(answer, RandomForestClassifier, ExtraTreesClassifier)
+    require(forest is not None, "`my_forest` should be a `RandomForestClassifier(...)`.")
+    require(forest.bootstrap, "Without bootstrap samples no row is out of bag. Set `bootstrap=True`.")
+    rows, truth = training.drop(columns="label"), training["label"]
+    # This names wrong columns, or a wrong target.
+    predictions(answer, rows if hasattr(answer, "feature_names_in_") else rows[FEATURES], truth)
+    seen = rows_fitted(forest) or 0
     require(
-        isinstance(answer, RandomForestClassifier), "`my_forest` should be a `RandomForestClassifier(...)`."
+        0.99 * len(rows) < seen <= len(rows),
+        f"It learned from {seen:,} rows. `task.train` has {len(rows):,}: use them all.",
     )
-    require(
-        answer.n_estimators >= 200, f"It has {answer.n_estimators} trees. Ask for more with `n_estimators`."
+    score = _out_of_bag_accuracy(answer, forest, rows, truth)
+    require(score < BEYOND_BELIEF, "The check cannot tell which rows each tree saw. Do not reorder them.")
+    advice = (
+        f"It has {len(forest.estimators_)} trees and uses {forest.n_features_in_} of the columns. "
+        "Give it all of `features` and a hundred trees or more, and let them grow deep."
     )
-    require(hasattr(answer, "estimators_"), "It has not learned anything yet. Call its `fit` method.")
-    require(
-        hasattr(answer, "feature_names_in_"), "Fit it on the DataFrame, so that it knows the columns' names."
-    )
-    require(set(answer.classes_) <= set(training["label"]), 'Its target should be the column "label".')
-    seen = max(sample.max() for sample in answer.estimators_samples_) + 1
-    require(
-        seen == len(training),
-        f"It learned from {seen:,} rows. `task.train` has {len(training):,}: use them all.",
-    )
-    return "More rows help the rare classes most. Run the next cell to grade it."
+    require_score("out-of-bag accuracy", score, 0.78, advice)
+    return f"Its out-of-bag accuracy is {score:.3f}. Expect about the same on the test rows."
+
+
+@question(right="b")
+def perfect_tree() -> dict[str, str]:
+    return {
+        "a": "Our full-grown tree was perfect in training, and wrong on about one validation row in five.",
+        "b": "A deep tree can memorise any labels, even random ones. Only unseen rows tell.",
+        "c": "It learned the real patterns as well as the accidents, and still beat the baseline by far.",
+    }
+
+
+@question(right="c")
+def why_vote() -> dict[str, str]:
+    return {
+        "a": "That is boosting, which comes later. A forest's trees are grown independently.",
+        "b": "A tree on a bootstrap sample is, if anything, worse than one on all the rows.",
+        "c": "That is why a forest works to make its trees differ, with random rows and random features.",
+    }
+
+
+@question(right="a")
+def more_trees() -> dict[str, str]:
+    return {
+        "a": "The part of the variance that more trees can remove is already nearly gone. You only wait "
+        "longer.",
+        "b": "More trees only make the average steadier. Each tree is as deep as before.",
+        "c": "The removable variance falls as 1/B. By 300 trees little of it is left.",
+    }
+
+
+@question(right="b")
+def noise_importance() -> dict[str, str]:
+    return {
+        "a": "Shuffling it left the validation score about where it was, so it does not help.",
+        "b": "Impurity is measured on the training rows, so memorising earns credit.",
+        "c": "Every tree gives it some credit, so the average stays above zero however many there are.",
+    }

@@ -4,9 +4,18 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from challenge.course.lessons import exercise
+from challenge.course.lessons import exercise, question
+from challenge.glitches.data import FEATURES
+from challenge.glitches.exercises import rare_classes
+from challenge.glitches.exercises.judging import submitted_labels, validated_f1
 from grader.exercises.checks import close, expect, require
+from grader.exercises.models import find, require_trained
+from grader.scoring.folder import Challenge
+
+# Notebooks of release 0.1 look for it here.
+balanced_weights = rare_classes.balanced_weights
 
 
 @exercise(hint="Set the derivative with respect to w to zero. Sum each array before you divide.")
@@ -37,22 +46,87 @@ def best_round(answer: Callable[..., Any]) -> str:
     for patience, right in [(2, 3), (1, 1), (3, 6), (20, 6)]:
         expect(answer, (losses, patience), right, advice)
     expect(answer, ([0.5, 0.6, 0.7, 0.4], 2), 0, advice)
+    advice = "Compare each loss with the lowest so far, not with the one before it."
+    expect(answer, ([0.5, 0.9, 0.8, 0.4], 2), 0, advice)
+    expect(answer, ([0.5, 0.9, 0.8, 0.7, 0.6], 9), 0, advice)
+    expect(answer, ([0.5, 0.5, 0.5, 0.4], 2), 0, "A loss that only equals the lowest is no new low.")
     return "Too little patience stops at the first wobble, and more only costs time."
 
 
 @exercise(
-    hint="`np.bincount(codes)[codes]` is the size of each row's class. Invert it, then fix the average."
+    hint="`early_stopping_rounds` and a large `n_estimators` go to `XGBClassifier(...)`. "
+    "`eval_set=[(X_validation, y_validation)]` goes to `fit`."
 )
-def balanced_weights(answer: Callable[..., Any]) -> str:
-    codes = np.array([0, 2, 0, 0, 1, 0, 2, 0, 0])
-    weights = np.asarray(answer(codes.copy()), dtype=float)
+def booster(answer: Any, X_validation: pd.DataFrame, y_validation: np.ndarray) -> str:
+    from xgboost import Booster, XGBClassifier
+
+    if isinstance(answer, Booster):  # from xgboost.train
+        saved, answer = answer.save_raw(), XGBClassifier()
+        answer.load_model(saved)
+    require_trained(answer)
+    model = find(answer, XGBClassifier)
+    require(model is not None, "`booster` should be an `XGBClassifier(...)`.")
     require(
-        weights.shape == codes.shape, "Return one weight per row, not per class. Index them with `[codes]`."
+        hasattr(model, "best_iteration"),
+        "It did not stop early. Give `XGBClassifier` a patience with `early_stopping_rounds`.",
     )
-    require(weights[4] > weights[0], "A row of a rare class should weigh more than one of a common class.")
-    totals = np.bincount(codes, weights)
-    require(close(totals, np.full(3, totals[0])), f"The classes' total weights differ: {totals.round(2)}.")
     require(
-        close(weights.mean(), 1), f"The classes are balanced, but the average weight is {weights.mean():.2f}."
+        model.best_score > 0.08,
+        f"The loss that it watched fell to {model.best_score:.3f}, so it has learned from those very rows. "
+        "Fit on the training rows only, and put the validation rows last in `eval_set`.",
     )
-    return "The average of 1 keeps the loss in proportion to the penalties. scikit-learn has this ready-made:"
+    trained, best = model.get_booster().num_boosted_rounds(), model.best_iteration + 1
+    require(
+        best < trained or trained < model.get_num_boosting_rounds(),
+        f"It used up its {trained} rounds while it was still improving. Raise `n_estimators`.",
+    )
+    advice = "Use all the columns of `X_train`, and stay within the table's ranges."
+    score = validated_f1(answer, X_validation, y_validation, 0.65, advice)
+    return f"It stopped after {trained} rounds and kept the first {best}. Its macro F1 is {score:.3f}."
+
+
+@exercise(
+    hint="Pass `task.test` through `prepare.transform`, `booster.predict` and `classes.inverse_transform`. "
+    'Then `task.test[["id"]].assign(label=...)` makes the table, and `.to_csv(name, index=False)` saves it.'
+)
+def my_entry(answer: Any, task: Challenge) -> str:
+    from sklearn.tree import DecisionTreeClassifier
+
+    labels = submitted_labels(answer, task.test, task.spec.classes)
+    # Any two sound models agree on most rows, so one tree can stand in for the test labels.
+    tree = DecisionTreeClassifier(min_samples_leaf=5, random_state=0)
+    tree.fit(task.train[FEATURES], task.train["label"])
+    agreement = np.mean(tree.predict(task.test[FEATURES]) == labels)
+    require(
+        agreement > 0.65,
+        f"The file is well formed, but only {agreement:.0%} of its labels agree with a simple tree's. "
+        "Is each prediction beside its own id, and decoded with `classes`?",
+    )
+    return f"It names a class for each of the {len(labels):,} test glitches, and the classes are plausible."
+
+
+@question(right="c")
+def next_tree() -> dict[str, str]:
+    return {
+        "a": "That is a forest's tenth tree. A boosted tree depends on those before it.",
+        "b": "Validation rows only say when to stop. No tree is grown from them.",
+        "c": "It is a correction, and is of no use without the first nine.",
+    }
+
+
+@question(right="a")
+def rising_loss() -> dict[str, str]:
+    return {
+        "a": "Since then, the model has been learning accidents of the training rows.",
+        "b": "It can fall almost to zero by memorising, while predictions for new rows get worse.",
+        "c": "Their loss would fall, but only because they are memorised. It could no longer warn you.",
+    }
+
+
+@question(right="b")
+def smaller_steps() -> dict[str, str]:
+    return {
+        "a": "Each tree now corrects less, so more trees are needed, not fewer.",
+        "b": "Each step is a tenth as long. Allow enough rounds, and early stopping finds the new number.",
+        "c": "After the same number of rounds, the model has gone only part of the way.",
+    }
