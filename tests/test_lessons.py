@@ -56,6 +56,19 @@ def test_a_question_judges_just_the_options_that_the_lesson_lists(name):
             assert sum(each.status == "right" for each in verdicts.values()) == 1 < len(letters) - 1
 
 
+@pytest.mark.parametrize("name", [name for name in sources() if name != "start"])
+def test_a_lesson_has_all_its_parts(name):
+    source = sources()[name]
+    text, root = source.read_text(encoding="utf-8"), paths.NOTEBOOKS.parent
+    assert "**Your turn.**" in text and 3 <= text.count("**Question ") <= 5
+    assert 1 <= text.count("**To discuss.**") == text.count("<summary>A model answer</summary>")
+    assert re.search("Corizzo|Vajente|Fol |O'Brien|LiFF", text), "credit the source text"
+    page = (root / "docs/tutoring" / f"{source.stem}.md").read_text(encoding="utf-8")
+    assert re.findall("^## (.*)", page, re.M) == ["Timings", "Where students stick", "When late"]
+    for index in [root / "README.md", sources()["start"]]:
+        assert f"{source.stem}.ipynb" in index.read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("name", RELEASED)
 def test_the_released_notebooks_still_find_their_checks(name):
     assert set(RELEASED[name]) <= set(exercises_of(name))

@@ -18,22 +18,32 @@ glitches.load("auto")
 #
 # ## The glitch course
 #
-# Take these in order. Each exercise checks your answer at once, and has a hint and a solution.
+# In each lesson you train the model yourself, from a blank cell. Each exercise checks your answer at once,
+# and has a hint and a solution. A few questions at the end test the ideas.
 #
 # | Lesson | You learn | Minutes |
 # |---|---|---|
-# | [01 Meet the glitches](01_meet_the_glitches.ipynb) | The data, and a first submission | 40 |
+# | [00b Primer](00b_primer.ipynb) | Arrays, tables and plots, with a test to skip it | 45 |
+# | [01 Meet the glitches](01_meet_the_glitches.ipynb) | The data, and a first submission | 45 |
 # | [02 Measuring a classifier](02_measuring.ipynb) | Precision, recall, F1, confusion matrices | 45 |
 # | [03 Random forests](03_random_forest.ipynb) | Trees, bagging, importances | 45 |
-# | [04 Overfitting and tuning](04_overfitting_and_tuning.ipynb) | Cross-validation, searches, leaks | 55 |
-# | [05 Boosted trees with XGBoost](05_xgboost.ipynb) | Boosting, early stopping, weights | 50 |
-# | [06 Ensembles](06_ensembles.ipynb) | AdaBoost and stacking | 50 |
-# | [07 A neural network in Keras](07_neural_network.ipynb) | Layers, scaling, learning curves | 50 |
+# | [04 Overfitting and tuning](04_overfitting_and_tuning.ipynb) | Validation and cross-validation | 45 |
+# | [04b Pipelines and searches](04b_pipelines_and_searches.ipynb) | Gaps, text columns, leaks, searches | 45 |
+# | [05 Boosted trees with XGBoost](05_xgboost.ipynb) | Boosting and early stopping | 50 |
+# | [05b Rare classes](05b_rare_classes.ipynb) | Weights, and the choice of class | 45 |
+# | [06 Ensembles](06_ensembles.ipynb) | Voting, AdaBoost and stacking | 50 |
+# | [06b Linear models and gradient descent](06b_linear_models.ipynb) | Losses, gradients, softmax, L1 and L2 | 50 |
+# | [06c Backpropagation](06c_backpropagation.ipynb) | A hidden layer, by hand | 45 |
+# | [07 A neural network in Keras](07_neural_network.ipynb) | Compile, fit, learning curves | 50 |
 # | [08 Is my score real?](08_is_my_score_real.ipynb) | Intervals, ties, and tests on later time | 50 |
-# | [09 Autoencoders as feature extractors](09_autoencoder_features.ipynb) | Embeddings, pre-training | 55 |
-# | [10 Autoencoders as detectors](10_autoencoder_detectors.ipynb) | Anomalies and clusters | 50 |
-# | [11 Glitches as time series](11_time_series.ipynb) | Whitening, spectrograms, CNNs | 60 |
-# | [12 Bonus: the reference model](12_reference_model.ipynb) | How the score to beat is made | 50 |
+# | [08b Find the bug](08b_find_the_bug.ipynb) | Six wrong analyses to mend | 60 |
+# | [09 Autoencoders as feature extractors](09_autoencoder_features.ipynb) | PCA, codes, the functional API | 45 |
+# | [09b Denoising and pre-training](09b_pretraining.ipynb) | Learning without labels | 40 |
+# | [10 Autoencoders as detectors](10_autoencoder_detectors.ipynb) | Anomalies and thresholds | 50 |
+# | [11 Glitches as time series](11_time_series.ipynb) | Whitening and spectrograms | 45 |
+# | [11b Convolutional networks](11b_convolutions.ipynb) | CNNs in one and two dimensions | 55 |
+# | [12 Bonus: the reference model](12_reference_model.ipynb) | How the score to beat is made | 60 |
+# | [13 Capstone](13_capstone.ipynb) | A sound entry, unaided | 90 |
 #
 # ## More instruments
 #
@@ -42,32 +52,40 @@ glitches.load("auto")
 # | Instrument | Lesson | Minutes |
 # |---|---|---|
 # | LIGO noise | [20 From strain to band power](20_band_power.ipynb) | 45 |
-# | | [21 Overfitting with thousands of channels](21_noise_hunting.ipynb) | 60 |
-# | LHC beam monitors | [30 Finding faulty beam position monitors](30_faulty_bpms.ipynb) | 45 |
-# | | [31 Anomaly detection for beam optics](31_bpm_anomalies.ipynb) | 45 |
-# | Magnetic storms | [40 Linear filters and the ring current](40_linear_filters.ipynb) | 50 |
-# | | [41 Opening a network's black box](41_storm_networks.ipynb) | 50 |
+# | | [21 Overfitting with thousands of channels](21_noise_hunting.ipynb) | 45 |
+# | | [21b Which channel is to blame?](21b_channel_ranking.ipynb) | 40 |
+# | LHC beam monitors | [30 Finding faulty beam position monitors](30_faulty_bpms.ipynb) | 50 |
+# | | [31 Anomaly detection for beam optics](31_bpm_anomalies.ipynb) | 50 |
+# | Magnetic storms | [40 Linear filters and the ring current](40_linear_filters.ipynb) | 45 |
+# | | [40b Which hours go into a filter?](40b_local_filters.ipynb) | 40 |
+# | | [41 A small network for the ring current](41_storm_networks.ipynb) | 45 |
+# | | [41b Opening a network's black box](41b_network_probes.ipynb) | 45 |
 # | | [42 The storm challenge](42_storm_challenge.ipynb) | 50 |
-# | HAWC gamma rays | [50 Counting photons](50_counting_photons.ipynb) | 45 |
+# | HAWC gamma rays | [50 Counting photons](50_counting_photons.ipynb) | 50 |
 # | | [51 Model building](51_model_building.ipynb) | 45 |
+# | | [51b One source or two?](51b_source_shapes.ipynb) | 45 |
 #
 # ## For a school
 #
+# Everyone tries the primer's five-minute test beforehand, and does the primer if they need it.
+#
 # | School | Morning | Afternoon |
 # |---|---|---|
-# | **One day** | 01, 02, 03 | 04, 05, an hour on the challenge, then 08 beside the final standings |
-# | **Three days**, first | 01, 02, 03 | 04, 05, and the challenge opens |
-# | Second | 06, 07, 08 | 09, 10, and time for the challenge |
-# | Third | 11, and the challenge closes | 12, then one instrument of each student's choice |
+# | **One day** | 01, 02, 03, 04 | 04b, 05, then the capstone, which is the challenge |
+# | **Three days**, first | 01, 02, 03, 04 | 04b, 05, 05b, 06 |
+# | Second | 06b, 06c, 07 | 08, 08b, and 09 or 11 |
+# | Third | 10 or 11b, then one instrument of each student's choice | The capstone, and the final standings |
 #
 # ## On your own
 #
-# Lessons 01 to 05 and 08 take you to a strong, honest submission. Then open `starter_model.py`, improve
-# it, and compare. In a terminal (File, New, Terminal):
+# Lessons 01 to 05 lead to the capstone. Go on with 08 and 08b, to learn when to trust a score, or with 06b
+# for neural networks. For a contest with yourself, improve `starter_model.py`. In a terminal (File, New,
+# Terminal):
 #
 # ```sh
-# glitchlab run starter_model.py
-# glitchlab run reference
+# glitchlab run starter_model.py --cv    # as often as you like: it cross-validates on the training rows
+# glitchlab run reference --cv           # the score to beat, on the same folds
+# glitchlab run starter_model.py         # once, at the end: it scores on the test rows
 # ```
 #
 # On simulated data, add `--challenge glitches-sim`. If anything fails, `glitchlab doctor` names the fix.
