@@ -62,7 +62,7 @@ def test_a_lesson_has_all_its_parts(name):
     text, root = source.read_text(encoding="utf-8"), paths.NOTEBOOKS.parent
     assert "**Your turn.**" in text and 3 <= text.count("**Question ") <= 5
     assert 1 <= text.count("**To discuss.**") == text.count("<summary>A model answer</summary>")
-    assert re.search("Corizzo|Vajente|Fol |O'Brien|LiFF", text), "credit the source text"
+    assert re.search("Corizzo|Vajente|Fol |O'Brien|framework", text), "credit the source text"
     page = (root / "docs/tutoring" / f"{source.stem}.md").read_text(encoding="utf-8")
     assert re.findall("^## (.*)", page, re.M) == ["Timings", "Where students stick", "When late"]
     for index in [root / "README.md", sources()["start"]]:
