@@ -3,15 +3,23 @@ VENV ?= .venv
 EXTRAS ?= dev,book
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+TOOLS := $(VENV)/.tools
 # A folder made by `make wheelhouse` lets the installation run with no network.
 FROM := $(if $(wildcard wheelhouse),--no-index --find-links wheelhouse)
 
-.PHONY: install demo lab test lint notebooks lessons bench book newest wheelhouse constraints
+.PHONY: install tools demo lab test lint notebooks lessons bench book newest wheelhouse constraints
 
 install: $(READY)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install $(FROM) --constraint constraints.txt --editable .
+	touch $@
+
+# What a student does not need: the tests', the linters' and the book's packages.
+tools: $(TOOLS)
+
+$(TOOLS): $(READY)
 	$(BIN)/python -m pip install $(FROM) --constraint constraints.txt --editable ".[$(EXTRAS)]"
 	touch $@
 
@@ -21,10 +29,10 @@ demo: $(READY)
 lab: $(READY)
 	$(BIN)/glitchlab lab
 
-test: $(READY)
+test: $(TOOLS)
 	$(BIN)/pytest --numprocesses 2 -m "not lesson"
 
-lint: $(READY)
+lint: $(TOOLS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -32,14 +40,14 @@ lint: $(READY)
 notebooks: $(READY)
 	$(BIN)/python -m challenge.course.lessons
 
-lessons: $(READY)
+lessons: $(TOOLS)
 	$(BIN)/pytest --numprocesses 2 -m lesson --durations 0
 
-bench: $(READY)
+bench: $(TOOLS)
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[peers]"
 	for script in benchmarks/bench_*.py; do $(BIN)/python $$script || exit 1; done
 
-book: $(READY)
+book: $(TOOLS)
 	$(BIN)/python docs/book/build.py
 
 # Ignores the pins, because upgrades are what usually breaks a course.

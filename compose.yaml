@@ -8,7 +8,7 @@ x-common: &common
 services:
   lab:
     <<: *common
-    ports: ["127.0.0.1:8888:8888"]
+    ports: ["127.0.0.1:${LAB_PORT:-8888}:8888"]
     volumes: ["${LESSONS:-lessons}:/work"]
 
   board:
@@ -16,7 +16,7 @@ services:
     command: serve
     environment:
       GLITCHLAB_NEW: ${GLITCHLAB_NEW:---sealed}
-    ports: ["8000:8000"]
+    ports: ["${BOARD_PORT:-8000}:8000"]
     volumes: ["${EVENT:-event}:/work"]
 
 volumes:

@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from typing import Any
 
+from challenge import libraries
 from grader.display import data_in_use
 
 
@@ -78,8 +79,7 @@ def quiet_tensorflow() -> None:
     try:
         with tempfile.TemporaryFile() as sink:
             os.dup2(sink.fileno(), 2)
-            import tensorflow as tf
-
+            tf = libraries.load("tensorflow")
             tf.get_logger().setLevel("ERROR")
             tf.function(lambda x: x + 1, jit_compile=True)(tf.zeros(1))
     finally:

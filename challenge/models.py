@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from challenge import libraries
 from grader.scoring.fitting import fit_and_ask
 from grader.scoring.folder import Challenge
 from grader.scoring.report import Report
@@ -29,7 +30,7 @@ def _general(name: str, classify: bool) -> Any:
         return getattr(module, family + ("Classifier" if classify else "Regressor"))(**settings)
 
     def boosted() -> Any:
-        return make(import_module("xgboost"), "XGB", random_state=7)
+        return make(libraries.load("xgboost"), "XGB", random_state=7)
 
     def network() -> Any:
         layers = make(neural_network, "MLP", hidden_layer_sizes=[70], activation="tanh", random_state=7)

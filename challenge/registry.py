@@ -1,19 +1,15 @@
 """Finds the real data files: in GLITCHLAB_DATA, then in the cache, then by download."""
 
-import contextlib
 import hashlib
 import os
-import threading
 import tomllib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
 from challenge import paths
 from grader.errors import Refusal, listing
-
-ANSWER_WITHIN = 4.0
-"""Seconds that a file's addresses get to show that they can be reached."""
 
 
 class Unavailable(Refusal):
@@ -87,44 +83,19 @@ def fetch(dataset: str, containing: str = "") -> list[Path]:
     return [locate(file) or _download(file) for file in files(dataset) if containing in file.path]
 
 
-def _reachable(urls: list[str]) -> list[str]:
-    """The addresses that answer in time. Threads, because no timeout covers a name look-up that hangs."""
-    import requests
-
-    answered = set()
-
-    def ask(url: str) -> None:
-        with contextlib.suppress(OSError):
-            requests.head(url, timeout=ANSWER_WITHIN)
-            answered.add(url)
-
-    threads = [threading.Thread(target=ask, args=[url], daemon=True) for url in urls]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join(ANSWER_WITHIN / len(threads))
-    return [url for url in urls if url in answered]
-
-
 def _download(file: File) -> Path:
-    import pooch
-    import requests
-
-    pooch.get_logger().setLevel("WARNING")
     target = paths.cache() / "data" / file.path
-    cause = "GLITCHLAB_OFFLINE forbids a download" if offline() else "its address did not answer"
-    for url in [] if offline() else _reachable(file.urls):
-        downloader = pooch.HTTPDownloader(progressbar=True, timeout=15)
+    mirror = os.environ.get("GLITCHLAB_MIRROR", "").rstrip("/")
+    urls = [f"{mirror}/{quote(file.path)}", *file.urls] if mirror else file.urls
+    cause = "GLITCHLAB_OFFLINE forbids a download"
+    if not offline():
+        from challenge.downloading import DownloadFailed, download
+
         try:
-            pooch.retrieve(url, f"sha256:{file.sha256}", target.name, target.parent, downloader=downloader)
+            download(urls, file.sha256, target)
             return target
-        except requests.RequestException as error:
-            cause = f"the download failed ({type(error).__name__})"
-        except ValueError as error:
-            raise Refusal(
-                f"The download from {url} has the wrong checksum, and was discarded.\n"
-                "Does this network want a login? Try again, or point GLITCHLAB_DATA at a good copy."
-            ) from error
+        except DownloadFailed as failure:
+            cause = str(failure)
     where = (
         f"not in GLITCHLAB_DATA ({paths.mirror()}) or the cache" if paths.mirror() else "not on this machine"
     )

@@ -12,7 +12,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    from challenge import glitches
+    from challenge import glitches, libraries
     from challenge.models import NAMES, predict_with
 
     task = glitches.load("auto")
@@ -22,7 +22,11 @@ def run(args: Namespace) -> int:
     for number, name in enumerate(NAMES, 1):
         print(f"[{number}/{len(NAMES)}] {name} ... ", end="", file=sys.stderr, flush=True)
         start = time.perf_counter()
-        predictions[name] = predict_with(name, task)
+        try:
+            predictions[name] = predict_with(name, task)
+        except libraries.Missing as missing:
+            print(f"skipped.\n{missing}", file=sys.stderr)
+            continue
         print(f"{time.perf_counter() - start:.1f} s", file=sys.stderr)
     print(file=sys.stderr)
     output.show(task.rank(predictions), args)

@@ -12,9 +12,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from challenge import paths, registry
+from challenge.libraries import REINSTALL, fix_for
 from grader.errors import Refusal, counted
 
-REINSTALL = "Reinstall: delete .venv and run `make install`, or use `pip install --force-reinstall`."
 LIBRARIES = ["pandas", "sklearn", "seaborn", "xgboost", "keras", "jupyterlab", "ipywidgets"]
 
 
@@ -28,8 +28,7 @@ def _library(module: str) -> str:
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, errors="replace")
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or ["it crashed"])[-1]
-        fix = "Install OpenMP: brew install libomp" if "libomp" in result.stderr else REINSTALL
-        raise Refusal(f"cannot be imported ({cause}).\n{fix}")
+        raise Refusal(f"cannot be imported ({cause}).\n{fix_for(result.stderr)}")
     return result.stdout.strip()
 
 

@@ -1,5 +1,6 @@
 """`glitchlab lab`: copies the lessons to a folder of the student's own, and opens JupyterLab there."""
 
+import errno
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -30,10 +31,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    copied, kept = copy_lessons(args.folder)
-    print(f"Copied {counted(copied, 'file')} to {args.folder}.", flush=True)
-    if kept:
-        print(f"Kept the {kept} already there. For a fresh copy of one, rename yours and run this again.")
+    try:
+        copied, kept = copy_lessons(args.folder)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        # The server starts all the same: on a hub, it is the student's only way to make room.
+        print(
+            f"The disk is full, so some lessons are not in {args.folder}. Make room, and start again.",
+            file=sys.stderr,
+        )
+    else:
+        print(f"Copied {counted(copied, 'file')} to {args.folder}.", flush=True)
+        if kept:
+            print(f"Kept the {kept} already there. For a fresh copy of one, rename yours and run this again.")
     if args.copy_only:
         return 0
     from jupyterlab.labapp import main

@@ -13,5 +13,11 @@ def copy_lessons(folder: Path) -> tuple[int, int]:
     notebooks = [*sorted(paths.NOTEBOOKS.glob("*.ipynb")), paths.NOTEBOOKS / "starter_model.py"]
     new = [notebook for notebook in notebooks if not os.path.lexists(folder / notebook.name)]
     for notebook in new:
-        shutil.copyfile(notebook, folder / notebook.name)
+        # Named once it is whole. A notebook cut off by a full disk would be kept as the student's work.
+        draft = folder / f".{notebook.name}.draft"
+        try:
+            shutil.copyfile(notebook, draft)
+            draft.replace(folder / notebook.name)
+        finally:
+            draft.unlink(missing_ok=True)
     return len(new), len(notebooks) - len(new)

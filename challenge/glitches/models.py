@@ -10,6 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+from challenge import libraries
 from challenge.classroom import quiet_tensorflow
 from challenge.estimators import NamedClasses
 from challenge.glitches.data import FEATURES
@@ -54,9 +55,9 @@ def random_forest() -> Pipeline:
 
 def xgboost() -> Pipeline:
     """100 rounds, with XGBoost's defaults."""
-    from xgboost import XGBClassifier
-
-    return make_pipeline(_six_features(), NamedClasses(XGBClassifier(random_state=7)))
+    return make_pipeline(
+        _six_features(), NamedClasses(libraries.load("xgboost").XGBClassifier(random_state=7))
+    )
 
 
 def mlp() -> Pipeline:

@@ -12,6 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
+from challenge import libraries
 from challenge.estimators import fit_briefly
 from challenge.glitches.reference_features import Neighbours, checked, describe, shares
 from grader.errors import Refusal, counted
@@ -37,8 +38,6 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
         self.rarity, self.trees, self.random_state = rarity, trees, random_state
 
     def fit(self, X: pd.DataFrame, y: Any) -> "ReferenceModel":
-        from xgboost import XGBClassifier
-
         rows, labels = _in_fixed_order(checked(X), np.asarray(y))
         self.neighbours_ = Neighbours(rows, labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
@@ -49,7 +48,7 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
         self.forest_.fit(_for_trees(own, survey), codes)
 
         pairs, row, candidate = _pairs(own, survey, self.neighbours_.sizes)
-        self.booster_ = XGBClassifier(
+        self.booster_ = libraries.load("xgboost").XGBClassifier(
             n_estimators=self.trees,
             learning_rate=12 / max(self.trees, 40),
             max_depth=8,

@@ -1,12 +1,16 @@
 import hashlib
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
-from challenge import paths, registry
+from challenge import downloading, paths, registry
 from challenge.choice import choose
 from grader import Refusal
 
@@ -37,11 +41,67 @@ def test_a_download_is_cached(served):
     assert path.read_bytes() == CONTENT and path.is_relative_to(paths.cache())
 
 
-def test_a_wrong_download_is_an_error_even_in_a_lesson(served):
+def test_a_block_page_leads_to_the_next_address_and_then_to_the_stand_in(served, capsys):
+    served.with_name("gone.txt").write_bytes(b"<html>log in</html>")
+    assert registry.fetch("toy")[0].read_bytes() == CONTENT
+    registry.fetch("toy")[0].unlink()
     served.write_bytes(b"<html>log in</html>")
+    assert choose("auto", lambda: registry.fetch("toy"), lambda: "stand-in") == "stand-in"
+    assert "want a login" in capsys.readouterr().err
     with pytest.raises(Refusal, match="wrong checksum"):
-        choose("auto", lambda: registry.fetch("toy"), list)
+        registry.fetch("toy")
     assert not [path for path in paths.cache().rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize(
+    ("status", "asked", "waited"), [(429, "7", 7), (503, "3600", downloading.LONGEST_WAIT)]
+)
+def test_a_busy_host_is_asked_again_when_it_says(served, monkeypatch, status, asked, waited):
+    serve_file, waits = SimpleHTTPRequestHandler.do_GET, []
+
+    def busy_at_first(handler):
+        if len(waits) >= 2:
+            return serve_file(handler)
+        handler.send_response(status)
+        handler.send_header("Retry-After", asked)
+        return handler.end_headers()
+
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", busy_at_first)
+    monkeypatch.setattr("urllib3.util.retry.time", SimpleNamespace(sleep=waits.append))
+    del registry.files("toy")[0].urls[0]
+    assert registry.fetch("toy")[0].read_bytes() == CONTENT
+    assert waits == [waited, waited]
+
+
+def test_a_lecturers_mirror_is_asked_first_and_checked_alike(served, monkeypatch):
+    urls = registry.files("toy")[0].urls
+    (copy := served.parent / "toy/a.txt").parent.mkdir()
+    copy.write_bytes(b"tampered")
+    monkeypatch.setenv("GLITCHLAB_MIRROR", urls[0].removesuffix("gone.txt"))
+    assert registry.fetch("toy")[0].read_bytes() == CONTENT
+    registry.fetch("toy")[0].unlink()
+    served.rename(copy)
+    assert registry.fetch("toy")[0].read_bytes() == CONTENT
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl, to make a certificate")
+def test_a_certificate_that_is_not_trusted_is_named(served, monkeypatch, tmp_path):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=toy -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=served.parent)
+    ) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        registry.files("toy")[0].urls[:] = [f"https://127.0.0.1:{server.server_port}/a.txt"]
+        with pytest.raises(registry.Unavailable, match=r"not trusted.*REQUESTS_CA_BUNDLE"):
+            registry.fetch("toy")
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
+        assert registry.fetch("toy")[0].read_bytes() == CONTENT
+        server.shutdown()
 
 
 def test_offline_opens_no_connection(served, monkeypatch):
@@ -54,7 +114,7 @@ def test_offline_opens_no_connection(served, monkeypatch):
 
 
 def test_a_server_that_never_answers_is_given_up(served, monkeypatch, capsys):
-    monkeypatch.setattr(registry, "ANSWER_WITHIN", 0.2)
+    monkeypatch.setattr(downloading, "ANSWER_WITHIN", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         registry.files("toy")[0].urls[:] = [f"http://127.0.0.1:{silent.getsockname()[1]}/a.txt"]
         assert choose("auto", lambda: registry.fetch("toy"), lambda: "stand-in") == "stand-in"
