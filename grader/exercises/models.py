@@ -27,6 +27,8 @@ def parts(model: Any) -> Iterator[Any]:
     inner += [step[1] for name in ("steps", "transformers_") for step in getattr(model, name, [])]
     inner += [*getattr(model, "named_estimators_", {}).values(), getattr(model, "final_estimator_", None)]
     inner += getattr(model, "layers", [])
+    if not hasattr(model, "estimators_"):  # an ensemble's `estimator_` is only the pattern for its members
+        inner.append(getattr(model, "estimator_", None))
     for each in inner:
         if each is not None:
             yield from parts(each)
@@ -35,6 +37,17 @@ def parts(model: Any) -> Iterator[Any]:
 def find(model: Any, *kinds: type) -> Any:
     """Its first part that is of one of these classes, or None."""
     return next((part for part in parts(model) if isinstance(part, kinds)), None)
+
+
+def columns_used(model: Any) -> list[Any] | None:
+    """The columns of the table that it was fitted on, less those that a `ColumnTransformer` drops unread."""
+    if not hasattr(model, "feature_names_in_"):
+        return None
+    first = next(part for part in parts(model) if not {"steps", "best_estimator_"} & set(dir(part)))
+    entries = getattr(first, "transformers_", [])
+    listed = [each for _, step, columns in entries if step != "drop" for each in np.atleast_1d(columns)]
+    by_name = listed and all(isinstance(each, str) for each in listed)
+    return [name for name in model.feature_names_in_ if name in listed or not by_name]
 
 
 def require_trained(model: Any) -> None:
@@ -77,15 +90,14 @@ def output_of(model: Any, rows: Any, method: str = "predict") -> np.ndarray:
                 f"The network takes rows of shape {shape}, and these have {rows.shape[1:]}."
             ) from error
     require(hasattr(model, method), f"A `{type(model).__name__}` has no `{method}` method.")
-    learned_from = getattr(model, "feature_names_in_", None)
+    learned_from, expected = columns_used(model), getattr(model, "n_features_in_", None)
     if learned_from is not None and hasattr(rows, "columns"):
         strangers = [name for name in learned_from if name not in rows.columns]
         require(
             not strangers, f"It learned from the column {listing(strangers)}, which new rows do not offer."
         )
-        rows = rows[list(learned_from)]
-    expected = getattr(model, "n_features_in_", None)
-    if expected is not None and np.ndim(rows) == 2:
+        rows = rows[learned_from]
+    elif expected is not None and np.ndim(rows) == 2:
         given = np.shape(rows)[1]
         require(
             expected == given, f"It learned from {expected} columns, and the rows to predict have {given}."

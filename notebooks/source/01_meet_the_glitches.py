@@ -266,8 +266,9 @@ plt.show()
 #
 # ## A classifier by hand
 #
-# A **classifier** is any rule that turns features into a class. Here is one that knows rumbles are
-# low. The share of glitches that it gets right is its **accuracy**.
+# A **classifier** is any rule that turns features into a class. Here is one that knows rumbles are low. The
+# share of glitches that it gets right is its **accuracy**. `train.apply(rule, axis=1)` calls a function on
+# each row of `train` in turn, and collects the answers.
 
 
 # %%

@@ -94,7 +94,8 @@ plt.show()
 # Read down the first column: 7 animals were called cats, and 2 of them were really dogs. This classifier
 # mixes up cats and dogs, but knows a rabbit fairly well.
 #
-# **Exercise.** Write `error_rate(confusion)` for a NumPy array like `pets`.
+# **Exercise.** Write `error_rate(confusion)` for a NumPy array like `pets`. `np.diag(confusion)` gives the
+# numbers on its diagonal.
 
 
 # %%

@@ -117,6 +117,7 @@ five_trees[five_trees.nunique(axis=1) > 2].head(4)
 # different accidents, so they go wrong in different ways. Let them vote.
 #
 # **Exercise.** Write `majority(votes)`, which returns the commonest label in each row of such a table.
+# `votes.mode(axis=1)` gives a table of the commonest, with further columns where labels tie.
 
 
 # %%

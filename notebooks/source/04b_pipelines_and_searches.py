@@ -177,8 +177,8 @@ exercises.count_fits.check(count_fits)
 
 # %% [markdown]
 # With many settings a grid is too slow. A **random search** tries only a fixed number of combinations,
-# drawn at random. `RandomizedSearchCV(model, grid, n_iter=10)` takes the same other arguments as
-# `GridSearchCV`.
+# drawn at random. `RandomizedSearchCV(model, grid, n_iter=10)` comes from the same module as
+# `GridSearchCV`, and takes the same other arguments.
 #
 # ## Your own search
 #
@@ -189,6 +189,9 @@ exercises.count_fits.check(count_fits)
 # 2. Put it in a `Pipeline` with a `RandomForestClassifier`. About 40 trees keep the search quick.
 # 3. Search at least three combinations by macro F1, on `X` and `y`. Try `min_samples_leaf`, or
 #    `max_features`, the number of features from which each question may choose.
+#
+# Use `cv=folds`. The last lesson's `task.folds()` will not do, since it divides all of `task.train`, and
+# `X` is only a part of that.
 #
 # The check tries the winner on the validation rows, which have gaps too. Reach a macro F1 of 0.55.
 

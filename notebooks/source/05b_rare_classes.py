@@ -89,7 +89,8 @@ print("Repeating_Blips were called:", pd.Series(plain[truth == "Repeating_Blips"
 #
 # **Exercise.** Write `balanced_weights(codes)` for an array of class numbers, such as `[0, 2, 0, 1]`. It
 # returns one weight per row, such that every class has the same total weight, and the average weight is 1.
-# `np.bincount(codes)` counts the rows of each class.
+# `np.bincount(codes)` counts the rows of each class, and indexing its result with `[codes]` gives each row
+# the count of its class.
 
 
 # %%
@@ -206,7 +207,7 @@ my_finder = XGBClassifier(n_estimators=30, max_depth=3)
 my_finder.fit(train[features], is_wanted, sample_weight=compute_sample_weight("balanced", is_wanted))
 # END SOLUTION
 
-exercises.my_finder.check(my_finder, validation)
+exercises.my_finder.check(my_finder, train, validation)
 
 # %% [markdown]
 # ## Your submission

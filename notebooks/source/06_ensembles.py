@@ -228,7 +228,8 @@ plt.show()
 #
 # **Exercise.** Write `unseen_predictions(model, X, y, folds)` without `cross_val_predict`. `X` and `y` are
 # arrays, and `folds` is a list of pairs `(rows to fit on, rows to predict)`. Return one predicted label for
-# each row of `X`, in the order of `X`.
+# each row of `X`, in the order of `X`. `np.empty_like(y)` makes an array to fill, and `answers[rows] =
+# labels` fills some of its rows.
 
 
 # %%
@@ -269,9 +270,9 @@ pd.DataFrame(scores).T.round(3)
 # ## Your own stack
 #
 # scikit-learn's `StackingClassifier(estimators, final_estimator, cv=folds)` does all of this in one `fit`.
-# `estimators` is a list of pairs, each with a name and a member, and `final_estimator` is the second model.
-# It collects the out-of-fold predictions, trains the second model on them, and then fits each member on all
-# the rows.
+# Import it from `sklearn.ensemble`. `estimators` is a list of pairs, each with a name and a member, and
+# `final_estimator` is the second model. It collects the out-of-fold predictions, trains the second model on
+# them, and then fits each member on all the rows.
 #
 # **Your turn.** Train `my_stack` on `X` and `y`, with members of at least two kinds. A member may be a
 # pipeline, such as your nearest neighbours with scaling. Reach a macro F1 of 0.55 on the validation rows.

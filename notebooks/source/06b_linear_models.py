@@ -169,7 +169,8 @@ for _ in range(1000):
 exercises.weights.check(weights, X_validation, Y_validation)
 
 # %% [markdown]
-# scikit-learn's `LogisticRegression` fits the same model, with a cleverer choice of steps.
+# scikit-learn's `LogisticRegression` fits the same model, with a cleverer choice of steps. A large `C` all
+# but turns off its penalty on large weights, which we come to next.
 
 # %%
 from sklearn.linear_model import LogisticRegression

@@ -74,7 +74,7 @@ plt.show()
 # few rows of rare classes carry much of it.
 #
 # **Exercise.** Write `interval(scores)`, which returns the two ends of the middle 95% of an array of
-# resampled scores.
+# resampled scores. `np.percentile(scores, 10)` is the value below which 10% of them lie.
 
 
 # %%

@@ -60,7 +60,7 @@ shuffled = table.assign(label=random.permutation(table["label"]))
 #
 # Then copy the colleague's code into your function, and mend it. Change only what is wrong. The check runs
 # your function on data where the truth is known, so it can tell a cure from a change that only looks like
-# one.
+# one. You may want `make_pipeline(first, second)`, which makes a `Pipeline` and names the steps for you.
 #
 # ## Case 1: the classifier for the control room
 #
@@ -285,8 +285,8 @@ exercises.case_6.check(cause_6, mended_finder_score)
 # Run each of your mended functions on the colleague's data, and compare the score with the claim. Where it
 # falls, the model has not become worse. You have found out how good it was all along.
 #
-# **To discuss.** Every one of these mistakes made the result look better. Why do the mistakes that reach
-# publication so seldom make it look worse?
+# **To discuss.** Five of these mistakes made the result look better, and the first stayed hidden on the
+# validation rows. Why do the mistakes that reach publication so seldom make it look worse?
 #
 # <details><summary>A model answer</summary>
 #

@@ -69,12 +69,17 @@ task.train.head()
 # %% [markdown]
 # ## Start simple
 #
-# **Your turn.** Set `baseline_score` to the cross-validated score of a model that ignores the features, such
-# as scikit-learn's `DummyClassifier` or `DummyRegressor`.
+# **Your turn.** Set `baseline_score` to the cross-validated score of a model that always gives the same
+# answer. From `sklearn.dummy`, `DummyClassifier()` gives the commonest class, and `DummyRegressor()` the
+# mean.
 #
 # scikit-learn's names for the usual scores are `"f1_macro"`, `"roc_auc"`, `"neg_log_loss"` and
-# `"neg_root_mean_squared_error"`. For any other, or for rows with weights, make a list with the predictions
-# for each fold, and `task.grade_folds(that_list).score.value` scores them.
+# `"neg_root_mean_squared_error"`. The last is for predicting numbers: the root of the mean squared error,
+# or **RMSE**. "neg" means that scikit-learn puts a minus sign on a score for which less is better. The
+# checks take it with either sign.
+#
+# For any other score, or for rows with weights, make a list with the predictions for each fold, and
+# `task.grade_folds(that_list).score.value` scores them.
 
 # %%
 # BEGIN SOLUTION
@@ -90,8 +95,13 @@ exercises.baseline_score.check(baseline_score, task)
 # %% [markdown]
 # ## Build and compare
 #
-# **Your turn.** Make `model`, your best, and set `expected_score` to the score that you expect from it on new
-# rows. The model must take the columns as `task.train` has them, so any preparation belongs in its pipeline.
+# **Your turn.** Make `model`, your best, and set `expected_score` to the score that you expect from it on
+# new rows. The model must take `task.train[task.features]` as it is, so any preparation belongs in its
+# pipeline.
+#
+# To predict a number, use a classifier's twin, such as `RandomForestRegressor` or `XGBRegressor`.
+# `XGBClassifier` needs class numbers, as in lesson 05, so encode the labels when you score or fit it
+# yourself.
 #
 # The check trains fresh copies of it on the folds, which takes five times as long as one fit. Your model must
 # clearly beat the baseline, and must not lose to a small decision tree. Your expectation must be honest.
@@ -142,11 +152,12 @@ task.submit(entry) if is_sound else print("There is no entry to hand in yet.")
 
 # %% [markdown]
 # Is your expected score inside the interval? If so, your validation was honest, and that matters more than
-# your rank. If it is well above, look for a leak. If you go on to improve the model, choose by
-# cross-validation as before. Each choice that you make by the test score makes that score a little less true.
+# your rank. If you expected much better, look for a leak. If you go on to improve the model, choose by
+# cross-validation as before. Each choice that you make by the test score makes that score a little less
+# true.
 #
-# **To discuss.** Your model is second by cross-validation and first on the public leaderboard. A teammate's
-# is the other way round. You may pick one as your final entry. Which?
+# **To discuss.** Your model is second by cross-validation and first on an event's leaderboard, which scores
+# a part of the test rows. A teammate's is the other way round. You may pick one as your final entry. Which?
 #
 # <details><summary>A model answer</summary>
 #

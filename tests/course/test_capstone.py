@@ -9,10 +9,13 @@ from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.impute import SimpleImputer
+from sklearn.metrics import root_mean_squared_error
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
+from xgboost import XGBRegressor
 
+from challenge import open_challenge
 from challenge.course.exercises import capstone
 from grader import Challenge, Spec, write_challenge
 from tests.helpers import assert_checks
@@ -75,3 +78,36 @@ def test_capstone(kind, metric, scoring, tmp_path):
         "entry": ((entry, task), {"missing": (entry[1:], task), "DataFrame": (good.predict(asked), task)}),
     }
     assert_checks(capstone, cases)
+
+
+def test_a_model_may_be_fitted_on_the_whole_table_if_it_reads_only_features():
+    task = open_challenge("showers")
+    y, numbers = task.train["particle"], [name for name in task.features if name != "core"]
+
+    def pipeline(numbers, text):
+        columns = make_column_transformer((SimpleImputer(), numbers), (OneHotEncoder(), text))
+        return make_pipeline(columns, RandomForestClassifier(10, min_samples_leaf=3, random_state=0))
+
+    good = pipeline(numbers, ["core"]).fit(task.train, y)
+    score, accuracy = (
+        cross_val_score(good, task.train, y, cv=task.folds(), scoring=name).mean()
+        for name in ["f1_macro", "accuracy"]
+    )
+    check = capstone.model.check
+    assert check(good, score, task).status == "right"
+    assert "Did you set `scoring`" in check(good, accuracy, task).message
+    assert (
+        "test rows do not have" in check(pipeline(numbers, ["particle"]).fit(task.train, y), 1, task).message
+    )
+    assert "not among `task.features`" in check(pipeline(["night"], ["core"]), score, task).message
+
+
+def test_a_training_score_is_named_although_the_interval_holds_it():
+    task = open_challenge("dst-sim")
+    X, y = task.train[task.features], task.train["dst"]
+    trees = XGBRegressor(n_estimators=20, n_jobs=1).fit(X, y)
+    honest = cross_val_score(trees, X, y, cv=task.folds(), scoring="neg_root_mean_squared_error").mean()
+    check = capstone.model.check
+    assert check(trees, honest, task).status == "right"
+    assert "had learned from" in check(trees, root_mean_squared_error(y, trees.predict(X)), task).message
+    assert "Use a regressor" in check(RandomForestClassifier(), honest, task).message

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy.special import softmax
 from sklearn.model_selection import train_test_split
 
@@ -43,6 +44,10 @@ def test_primer():
         ),
     }
     assert_checks(primer, cases)
+    shares = loud.groupby(table["label"]).mean()
+    assert primer.loud_share.check(shares.round(2), table).status == "right"
+    assert primer.loud_share.check(shares.round(1), table).status == "wrong"
+    assert "the plot" in primer.loud_share.check(Figure().subplots(), table).message
 
 
 @pytest.fixture(params=["simulated", pytest.param("real", marks=pytest.mark.real_data("glitches"))])

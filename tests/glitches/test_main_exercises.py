@@ -77,6 +77,7 @@ def voters(task, seed):
     yield SOUND, piped, round(score, 3), train, validation
     yield "single neighbour", *scored(1)
     yield "Keep the validation rows out", *scored(5, fit_on=task.train)
+    yield "rows of `validation`", *scored(5, fit_on=validation)
     yield "rows that it learned from", *scored(5, score_on=train)
     yield "micro", *scored(5, average="micro")
     yield "weighted", *scored(15, average="weighted")
@@ -95,6 +96,7 @@ def my_forest(task, seed):
     yield SOUND, fit(make_pipeline(detector, forest(class_weight="balanced")), rows, [*FEATURES, "ifo"]), rows
     yield "uses 1 of the columns", fit(forest(), rows, ["GPStime"]), rows
     yield "grow deep", fit(forest(10, max_depth=3), rows), rows
+    yield "no logarithms", forest(5).fit(np.log10(rows[FEATURES]), rows["label"]), rows
     yield "use them all", fit(forest(5), rows[:3349]), rows
     yield "new rows do not offer", fit(forest(2), rows.assign(code=1), ["snr", "code"]), rows
     yield "right target", forest(2).fit(rows[FEATURES], rows["ifo"]), rows
@@ -121,6 +123,11 @@ def tuned_tree(task, seed):
     yield "looks like the accuracy", *best(tried(scoring=None))
     on_fitted = {n: f1_score(y, tree(n).fit(X, y).predict(X), average="macro") for n in scores}
     yield "was fitted on", *best(on_fitted)
+    splits = {n: Tree(min_samples_split=n, random_state=seed) for n in (2, 5, 20, 50)}
+    by_split = {
+        n: selection.cross_val_score(each, X, y, cv=folds, scoring="f1_macro") for n, each in splits.items()
+    }
+    yield "another setting", *best({n: each.mean() for n, each in by_split.items()})
     yield "smaller leaves", *best(tried((35, 40, 45, 50)))
     yield "on all of", *best(scores, task.train[:3000])
     yield "same score", *best(dict.fromkeys(scores, 0.6))
@@ -148,6 +155,12 @@ def my_search(task, seed):
     yield SOUND, *answer(search(kind=selection.RandomizedSearchCV, n_iter=3, random_state=seed))
     scorer, extra = make_scorer(f1_score, average="macro"), ExtraTreesClassifier(25, random_state=seed)
     yield SOUND, *answer(search(SimpleImputer(), model=extra, scoring=scorer))
+    yield SOUND, *answer(search(), columns=train.columns)  # the pipeline drops `id` and `label` unread
+    leaky = search(model=Tree())
+    leaky.estimator["prepare"].transformers.append(
+        ("answer", OneHotEncoder(handle_unknown="ignore"), ["label"])
+    )
+    yield "new rows do not offer", *answer(leaky, columns=train.columns)
     yield "another score", *answer(search(model=Tree(), scoring=None))
     yield "ignores the detector", *answer(search(text="drop"))
     yield "Keep the validation rows out", *answer(search(model=Tree()), untidy)
@@ -205,7 +218,7 @@ def my_finder(task, seed):
     def trained(model, rows=train, weighted=False, wanted="Light_Modulation"):
         is_wanted = rows["label"] == wanted
         options = {"sample_weight": compute_sample_weight("balanced", is_wanted)} if weighted else {}
-        return model.fit(rows[FEATURES], is_wanted, **options), validation
+        return model.fit(rows[FEATURES], is_wanted, **options), train, validation
 
     def forest(**settings):
         return Forest(60, random_state=seed, **settings)
@@ -217,9 +230,14 @@ def my_finder(task, seed):
     yield "Its recall", *trained(forest())
     yield "Its recall", *trained(xgb.XGBClassifier())
     yield "false alarms", *trained(selection.FixedThresholdClassifier(forest(), threshold=0.01))
-    yield "never have seen", *trained(forest(), task.train)
+    copied = pd.concat([train, *[train[train["label"] == "Light_Modulation"]] * 15])
+    yield SOUND, *trained(forest(min_samples_leaf=20), copied)
+    yield "never have seen", *trained(xgb.XGBClassifier(), task.train)
+    eager = selection.FixedThresholdClassifier(forest(min_samples_leaf=10), threshold=0.1)
+    yield "rows of `task.train`", *trained(eager, task.train)
+    yield "rows of `validation`", *trained(forest(min_samples_leaf=20), validation, weighted=True)
     yield "that class", *trained(Tree(), wanted="Tomte")
-    yield "`fit`", forest(), validation
+    yield "`fit`", forest(), train, validation
 
 
 def my_stack(task, seed):

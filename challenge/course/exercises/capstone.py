@@ -10,6 +10,7 @@ from challenge.course.lessons import exercise, question
 from challenge.models import cross_validate
 from grader import Challenge, Refusal, Report, compare
 from grader.exercises.checks import Wrong, require
+from grader.exercises.models import columns_used
 from grader.scoring.fitting import fit_and_ask
 from grader.scoring.submission import read_submission
 
@@ -45,22 +46,35 @@ def _title(report: Report) -> str:
     return report.key.spec.titles[report.key.spec.metric]
 
 
+def _other_metric(claim: float, report: Report) -> str | None:
+    """The title of another of the report's scores, if the claim looks like that one."""
+    spec = report.key.spec
+    gaps = {
+        spec.titles[name]: abs(claim - score.value)
+        for name, score in report.metrics.items()
+        if name != spec.metric
+        and (
+            np.isclose(claim, score.value, rtol=0.01)
+            or (score.has_interval and score.low < claim < score.high)
+        )
+    }
+    return min(gaps, key=gaps.__getitem__, default=None)
+
+
 @exercise(hint="`cross_val_score(model, X, y, cv=task.folds(), scoring=...)` gives one score for each fold.")
 def baseline_score(claim: Any, task: Challenge) -> str:
     reports = [_constant_guess(task), _constant_guess(task, weighted=False)]
     report = reports[0]
-    others = {
-        report.key.spec.titles[name]: score.value
-        for name, score in report.metrics.items()
-        if name != report.key.spec.metric
-    }
     if not any(_is_near(claim, each) for each in reports):
-        mistaken = [title for title, value in others.items() if np.isclose(abs(claim), abs(value), rtol=0.01)]
+        mistaken = _other_metric(claim, report)
         cause = (
-            f"That looks like its {mistaken[0]}." if mistaken else "That is not what a constant guess scores."
+            f"That looks like its {mistaken}." if mistaken else "That is not what a constant guess scores."
         )
-        raise Wrong(f"{cause} This challenge is ranked by {_title(report)}. Did you set `scoring`?")
-    return f"A constant guess has a {_title(report)} of {report.score}. A model must do clearly better."
+        raise Wrong(
+            f"{cause} This challenge is ranked by {_title(report)}. Set `scoring`, and leave the dummy's own "
+            "settings as they are."
+        )
+    return f"For a constant guess the {_title(report)} is {report.score}. A model must do clearly better."
 
 
 def _fresh_copy(estimator: Any) -> Any:
@@ -75,12 +89,15 @@ def _fresh_copy(estimator: Any) -> Any:
 
 
 def _cross_validated(estimator: Any, task: Challenge) -> Report:
+    from sklearn.base import is_classifier
+
     require(not isinstance(estimator, type), "That is the class itself. Add brackets to make a model of it.")
     require(
         hasattr(estimator, "get_params"), "`model` should be a scikit-learn or XGBoost model, or a pipeline."
     )
     estimator = getattr(estimator, "best_estimator_", estimator)  # a finished search need not be run again
-    columns = list(getattr(estimator, "feature_names_in_", task.features))
+    require(task.spec.classes or not is_classifier(estimator), "The target is a number. Use a regressor.")
+    columns = columns_used(estimator) or task.features
     strangers = [
         name for name in columns if name not in task.train or name in (task.spec.target, task.spec.weight)
     ]
@@ -98,11 +115,28 @@ def _cross_validated(estimator: Any, task: Challenge) -> Report:
             "NaN": "The table has gaps. Put a `SimpleImputer` into the pipeline.",
             "could not convert string": "It met text. Put a `OneHotEncoder` into the pipeline.",
             "early stopping": "Fit it with its `eval_set` first, or drop early stopping.",
-            "Unknown label type": "The target is a number. Use a regressor.",
+            "not columns of the dataframe": "It asks for a column that is not among `task.features`.",
         }
         for words, cause in causes.items():
             require(words not in str(error), f"A fresh copy cannot learn from `task.train` as it is. {cause}")
         raise
+
+
+def _is_training_score(claim: float, estimator: Any, report: Report, task: Challenge) -> bool:
+    """Whether the claim is what a fitted model scores on its own rows, and that flatters it.
+
+    Where a few storms rule the score, the interval is wide enough to hold such a claim.
+    """
+    from sklearn.frozen import FrozenEstimator
+
+    columns = columns_used(estimator) or task.features
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            known = task.grade_folds(fit_and_ask(lambda: FrozenEstimator(estimator), task, columns, cv=True))
+    except (Refusal, ValueError):  # it is not fitted yet, or was fitted on class numbers
+        return False
+    flattery = abs(known.score.value - report.score.value)
+    return flattery > 0.1 * abs(report.score.value) and abs(abs(claim) - known.score.value) < flattery / 4
 
 
 @exercise(
@@ -126,14 +160,22 @@ def model(estimator: Any, claim: Any, task: Challenge) -> str:
         f"{found}, and a small decision tree gets {tree.score}. Did you leave out a useful column? If it is "
         "not a tree model, are its features scaled?",
     )
-    if not _is_near(claim, report):
+    is_near = _is_near(claim, report)
+    gap = f"{found}, but you expect {claim:.4g}."
+    require(
+        not _is_training_score(claim, estimator, report, task),
+        f"{gap} That is its score on rows that it had learned from. Cross-validate it.",
+    )
+    if not is_near:
+        mistaken = _other_metric(claim, report)
+        require(not mistaken, f"{gap} That looks like its {mistaken}. Did you set `scoring`?")
         hopeful = spec.direction(spec.metric) * (abs(claim) - report.score.value) > 0
         cause = (
             "Was it scored on rows that it had learned from?"
             if hopeful
             else "Is that the score of this model?"
         )
-        raise Wrong(f"{found}, but you expect {claim:.4g}. {cause} Check its metric and its folds too.")
+        raise Wrong(f"{gap} {cause} Check its metric and its folds too.")
     return f"{found}, as you expect."
 
 

@@ -33,8 +33,9 @@ def require_matrix(answer: Any, name: str, rows: int, columns: int | None) -> np
 def require_descent(loss: float, classes: int) -> None:
     require(
         loss <= np.log(classes) + 1e-9,
-        f"Its cross-entropy is {loss:.3g}, which is worse than knowing nothing. Do you subtract the "
-        "gradient, and divide it by the number of rows? If so, lower the learning rate.",
+        f"Its cross-entropy is {loss:.3g}, which is worse than knowing nothing. Does your loop "
+        "change the weights at all? Do you subtract the gradient, and divide it by the number of rows? "
+        "If so, lower the learning rate.",
     )
 
 

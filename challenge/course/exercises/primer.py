@@ -73,6 +73,9 @@ def typical_duration(answer: Callable[..., Any]) -> str:
 def loud_share(answer: Any, table: pd.DataFrame) -> str:
     loud = (table["snr"] > 20).groupby(table["label"])
     shares = loud.mean()
+    require(
+        not hasattr(answer, "figure"), "That is the plot. Name the Series first, and draw it on a new line."
+    )
     require(isinstance(answer, pd.Series), "`loud_share` should be a Series: one number for each label.")
     require(set(answer.index) <= set(shares.index), "Its index should hold the labels. Group by `label`.")
     found = answer.reindex(shares.index).astype(float)
@@ -82,7 +85,8 @@ def loud_share(answer: Any, table: pd.DataFrame) -> str:
         "That is each class's share of the loud glitches. We want the loud glitches' share of each class.",
     )
     require(not found.hasnans, "Some classes are missing. One with no loud glitch should have a share of 0.")
-    require(close(found, shares), "For each label, give the share of its rows whose `snr` is above 20.")
+    is_right = np.allclose(found, shares, atol=0.0051)  # it may be rounded to two places
+    require(is_right, "For each label, give the share of its rows whose `snr` is above 20.")
     return f"{(shares > 0.9).sum()} classes are nearly always loud, and {(shares < 0.1).sum()} hardly ever."
 
 

@@ -100,7 +100,7 @@ def my_stack(answer: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str:
         len({_kind(member) for member in stack.estimators_}) >= 2,
         "The members are all of one kind, so they make the same mistakes. Add a different one.",
     )
-    require_only(answer, train)
+    require_only(answer, train, validation)
     advice = (
         "Give it at least one strong member, such as a forest, and all the features. "
         "`judge` is a good second model."

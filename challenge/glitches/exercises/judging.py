@@ -37,8 +37,20 @@ def rows_fitted(model: Any) -> int | None:
     return None
 
 
-def require_only(model: Any, train: pd.DataFrame) -> None:
-    """Fail a model that learned from more rows than `train` has."""
+def require_held_out(model: Any, train: pd.DataFrame, validation: pd.DataFrame) -> None:
+    """Fail a model that learned from just as many rows as `validation` has, alone or with `train`."""
+    seen = rows_fitted(model) or 0
+    for name, count in {"validation": len(validation), "task.train": len(train) + len(validation)}.items():
+        require(
+            not count - 3 < seen <= count,  # a forest's samples may all miss the last row or two
+            f"It learned from the {count:,} rows of `{name}`. "
+            "Keep the validation rows out of `fit`, or they cannot judge it.",
+        )
+
+
+def require_only(model: Any, train: pd.DataFrame, validation: pd.DataFrame) -> None:
+    """Fail a model that learned from the validation rows, or from more rows than `train` has."""
+    require_held_out(model, train, validation)
     seen = rows_fitted(model) or 0
     require(
         seen <= len(train),

@@ -90,7 +90,7 @@ def voters(answer: Any, score: Any, train: pd.DataFrame, validation: pd.DataFram
     neighbours = find(answer, KNeighborsClassifier)
     require(neighbours is not None, "`voters` should be a `KNeighborsClassifier(...)`.")
     require(neighbours.n_neighbors > 1, "That is the single neighbour again. Raise `n_neighbors`.")
-    judging.require_only(answer, train)
+    judging.require_only(answer, train, validation)
     truth = validation["label"]
     predicted = judging.predictions(answer, _shape(answer, validation), truth)
     found, accuracy = judging.macro_f1(truth, predicted), np.mean(predicted == truth)

@@ -61,6 +61,21 @@ def _require_cross_validated(
     return float(found)
 
 
+def _require_leaf_sizes(scores: pd.Series, X: pd.DataFrame, y: pd.Series, folds: Any) -> None:
+    """Large leaves lose the rare classes. A loop over some other setting does not show that loss."""
+    from sklearn.model_selection import cross_val_score
+    from sklearn.tree import DecisionTreeClassifier
+
+    size = scores.index.max()
+    tree = DecisionTreeClassifier(min_samples_leaf=size, random_state=0)
+    found = cross_val_score(tree, X, y, cv=folds, scoring="f1_macro").mean()
+    require(
+        scores[size] < found + FOLD_LUCK,
+        f"Your score for the size {size} is {scores[size]:.3f}, but such leaves give {found:.3f}. "
+        "Does your loop set `min_samples_leaf`, or another setting?",
+    )
+
+
 @exercise(
     hint="Inside the loop, make `DecisionTreeClassifier(min_samples_leaf=size)`, pass it to "
     "`cross_val_score` as above, and keep the `.mean()`. After the loop, make one more tree and `fit` it."
@@ -87,6 +102,7 @@ def tuned_tree(answer: Any, leaf_scores: Any, X: pd.DataFrame, y: pd.Series, fol
     predictions(answer, X, y)  # this names wrong columns, or a wrong target
     require(rows_fitted(answer) == len(X), "The choosing is over, so fit the tree on all of `X` and `y`.")
     score = _require_cross_validated(getattr(answer, "best_estimator_", answer), scores, X, y, folds)
+    _require_leaf_sizes(scores, X, y, folds)
     require_score("cross-validated macro F1", score, 0.55, "Try smaller leaves too, and set nothing else.")
     table = ", ".join(f"{each}: {value:.3f}" for each, value in scores.items())
     return f"You chose the size {size} without a look at the test rows. Your scores were {table}."

@@ -78,12 +78,11 @@ def my_search(answer: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str
     require(_ranks_by_macro_f1(search), 'It chose by another score. Pass `scoring="f1_macro"`.')
     require(search.refit, "With `refit=False` the search keeps no model. Leave that setting out.")
     rows, truth = validation.drop(columns="label"), validation["label"]
-    columns = set(getattr(search, "feature_names_in_", []))
     require(
-        "ifo" in columns and columns <= set(rows.columns),
+        "ifo" in getattr(search, "feature_names_in_", []),
         "Fit it on `X` as it is, with its gaps and the text column `ifo`. The pipeline does the preparing.",
     )
-    require_only(search, train)
+    require_only(search, train, validation)
     advice = "Use a forest, list all of `numbers`, and let the search try small leaves too."
     score = validated_f1(search, rows, truth, 0.55, advice)
     exchanged = rows.assign(ifo=rows["ifo"].map({"H1": "L1", "L1": "H1"}))

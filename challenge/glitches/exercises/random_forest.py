@@ -10,7 +10,7 @@ from challenge.course.lessons import exercise, question
 from challenge.glitches.data import FEATURES
 from challenge.glitches.exercises.judging import BEYOND_BELIEF, predictions, rows_fitted
 from grader.exercises.checks import close, expect, require
-from grader.exercises.models import find, require_score, require_trained
+from grader.exercises.models import columns_used, find, require_score, require_trained
 
 
 @exercise(
@@ -61,7 +61,7 @@ def out_of_bag_share(answer: Callable[..., Any]) -> str:
 def _out_of_bag_accuracy(model: Any, forest: Any, rows: pd.DataFrame, truth: pd.Series) -> float:
     """The accuracy when each row is predicted by the trees whose samples lack it."""
     model = getattr(model, "best_estimator_", model)
-    inputs = rows[list(getattr(model, "feature_names_in_", FEATURES))]
+    inputs = rows[columns_used(model) or FEATURES]
     if len(getattr(model, "steps", [])) > 1:
         inputs = model[:-1].transform(inputs)
     inputs = np.asarray(inputs, dtype="float32")
@@ -87,7 +87,12 @@ def my_forest(answer: Any, training: pd.DataFrame) -> str:
     require(forest.bootstrap, "Without bootstrap samples no row is out of bag. Set `bootstrap=True`.")
     rows, truth = training.drop(columns="label"), training["label"]
     # This names wrong columns, or a wrong target.
-    predictions(answer, rows if hasattr(answer, "feature_names_in_") else rows[FEATURES], truth)
+    predicted = predictions(answer, rows if hasattr(answer, "feature_names_in_") else rows[FEATURES], truth)
+    require(
+        np.mean(predicted == truth) >= truth.value_counts(normalize=True).max(),
+        "On its own training rows it does worse than always giving one answer. Did you change the columns, "
+        "or their order, before `fit`? Give them as they are: trees need no logarithms or scaling.",
+    )
     seen = rows_fitted(forest) or 0
     require(
         0.99 * len(rows) < seen <= len(rows),

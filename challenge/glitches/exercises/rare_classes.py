@@ -8,6 +8,7 @@ import pandas as pd
 
 from challenge.course.lessons import exercise, question
 from challenge.glitches.data import FEATURES
+from challenge.glitches.exercises.judging import require_held_out
 from grader.exercises.checks import close, expect, require
 from grader.exercises.models import output_of, require_score, require_unseen
 
@@ -51,9 +52,10 @@ def recall_at(answer: Callable[..., Any]) -> str:
     hint='The answers to fit are `train["label"] == "Light_Modulation"`. Give `fit` balanced weights for '
     "those answers and keep the trees coarse, or wrap the model in a `FixedThresholdClassifier`."
 )
-def my_finder(answer: Any, validation: pd.DataFrame) -> str:
+def my_finder(answer: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str:
     rows = validation.drop(columns="label") if hasattr(answer, "feature_names_in_") else validation[FEATURES]
     output = output_of(answer, rows)
+    require_held_out(answer, train, validation)
     is_named = output.dtype.kind not in "biuf"
     require(
         is_named or set(output.tolist()) <= {0, 1},
