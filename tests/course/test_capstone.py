@@ -95,7 +95,7 @@ def test_a_model_may_be_fitted_on_the_whole_table_if_it_reads_only_features():
     )
     check = capstone.model.check
     assert check(good, score, task).status == "right"
-    assert "Did you set `scoring`" in check(good, accuracy, task).message
+    assert "its Micro F1" in check(good, accuracy, task).message
     assert (
         "test rows do not have" in check(pipeline(numbers, ["particle"]).fit(task.train, y), 1, task).message
     )

@@ -49,16 +49,11 @@ def _title(report: Report) -> str:
 def _other_metric(claim: float, report: Report) -> str | None:
     """The title of another of the report's scores, if the claim looks like that one."""
     spec = report.key.spec
-    gaps = {
-        spec.titles[name]: abs(claim - score.value)
-        for name, score in report.metrics.items()
-        if name != spec.metric
-        and (
-            np.isclose(claim, score.value, rtol=0.01)
-            or (score.has_interval and score.low < claim < score.high)
-        )
-    }
-    return min(gaps, key=gaps.__getitem__, default=None)
+    for name, score in report.metrics.items():
+        is_inside = score.has_interval and score.low < claim < score.high
+        if name != spec.metric and (is_inside or np.isclose(claim, score.value, rtol=0.01)):
+            return spec.titles[name]
+    return None
 
 
 @exercise(hint="`cross_val_score(model, X, y, cv=task.folds(), scoring=...)` gives one score for each fold.")
