@@ -4,19 +4,21 @@
 """
 
 import re
+import socket
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 import pandas as pd
+import psutil
 import requests
 from timing import GLITCHLAB, process_seconds, report, seconds
 
@@ -24,6 +26,7 @@ from challenge import open_challenge
 from grader import write_challenge
 from grader.event.rules import update_rules
 from grader.event.store import Event
+from grader.event.teams import Member
 
 SIZES = {"usual": (200, 50, 1), "entries": (800, 125, 1), "rows": (100, 100, 10)}
 """Teams, the entries of each, and copies of the 2,201 test rows."""
@@ -47,14 +50,14 @@ def entry(event: Event, right: float) -> bytes:
 
 def fill(event: Event, teams: int, each: int) -> list[str]:
     """Each team makes one real entry. Its others are later copies, with 2 kB in place of the upload."""
-    tokens = event.teams.register({f"Team {n}": [f"{n}a", f"{n}b"] for n in range(teams)})
+    tokens = event.teams.register({f"Team {n}": [Member(f"{n}a"), Member(f"{n}b")] for n in range(teams)})
     event.db.all("PRAGMA synchronous = OFF")  # on this connection only
     for team in [event.teams.baseline("reference"), *event.teams.all()[:teams]]:
         event.submit(team, entry(event, random.uniform(0.7, 0.88)), "first.csv")
     copies = f"""(WITH RECURSIVE r(n) AS (SELECT 1 UNION SELECT n + 1 FROM r WHERE n < {each - 1})
         SELECT n, n * {teams + 1} AS shift FROM r) ORDER BY 1"""
     event.db.all(f"""INSERT INTO entries SELECT id + shift, receipt || n, team, received + n / 1e3,
-        file_name, digest, public_score, 0 FROM entries, {copies}""")
+        file_name, digest, public_score, 0, 0 FROM entries, {copies}""")
     event.db.all(f"""INSERT INTO contents SELECT entry + shift, public_metrics, predictions, zeroblob(2000)
         FROM contents, {copies}""")
     return list(tokens.values())
@@ -71,11 +74,6 @@ def served(event: Event, what: str) -> Iterator[str]:
             yield url
         finally:
             server.kill()
-
-
-def settle(url: str) -> None:
-    while requests.get(f"{url}/api/leaderboard").json()["ties_pending"]:
-        time.sleep(0.25)
 
 
 def pages(event: Event, token: str, url: str) -> None:
@@ -102,21 +100,46 @@ def pages(event: Event, token: str, url: str) -> None:
         report(f"{method} {path}", seconds(ask))
 
 
+def rush(event: Event, tokens: list[str], url: str, count: int, deadline: bool) -> None:
+    """Uploads on a connection each: all at once, or evenly from 1 s to 0.05 s before a deadline.
+
+    They are written as bytes beforehand, so that the sender leaves the two cores to the server.
+    """
+    messages = []
+    for number in range(count):
+        request = requests.Request("POST", url, files={"file": entry(event, 0.85)}).prepare()
+        headers = {**request.headers, "Authorization": f"Bearer {tokens[number % len(tokens)]}"}
+        head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+        messages.append(f"POST /api/submissions HTTP/1.1\r\nHost: x\r\n{head}\r\n".encode() + request.body)
+    start = time.time() + 1
+    if deadline:
+        update_rules(event.task.folder, deadline=f"{datetime.fromtimestamp(start + 1, UTC):%F %T.%f} UTC")
+    (server,) = psutil.Process().children()
+    with ExitStack() as stack:
+        connections, cpu = [], sum(server.cpu_times()[:2])
+        for number, message in enumerate(messages):
+            time.sleep(max(0, start + (0.95 * number / count if deadline else 0) - time.time()))
+            connections.append(
+                stack.enter_context(socket.create_connection(("127.0.0.1", urlsplit(url).port), 120))
+            )
+            connections[-1].sendall(message)
+        sent = time.time() - start
+        counted = sum(connection.recv(12) == b"HTTP/1.1 201" for connection in connections)
+        when = "in the last second" if deadline else "at once"
+        report(f"{count} uploads {when}, from the first sent to the last answered", time.time() - start)
+        cpu = sum(server.cpu_times()[:2]) - cpu
+        print(f"    sent in {sent:.2f} s, {counted} counted, {cpu:.2f} s of the server's CPU")
+
+
 def uploads(event: Event, tokens: list[str], url: str) -> None:
     def upload(token: str, content: bytes) -> None:
         headers = {"Authorization": f"Bearer {token}"}
         answer = requests.post(f"{url}/api/submissions", files={"file": content}, headers=headers)
         assert answer.status_code == 201
 
-    files, together = [entry(event, 0.85) for _ in range(95)], threading.Barrier(80)
+    files = [entry(event, 0.85) for _ in range(15)]
     report("one upload", seconds(lambda: upload(tokens[0], files.pop()), 15))
-
-    def at_once(token: str, content: bytes) -> float:
-        together.wait()
-        return seconds(lambda: upload(token, content), 1)
-
-    with ThreadPoolExecutor(80) as pool:
-        report("80 uploads at once, the slowest", max(pool.map(at_once, tokens[1:81], files)))
+    rush(event, tokens, url, 80, deadline=False)
     (file := event.task.folder / "entry.csv").write_bytes(entry(event, 0.8))
     submit = [GLITCHLAB, "submit", file, "--server", url, "--token", tokens[2]]
     report("glitchlab submit", process_seconds(*submit, repeats=3))
@@ -132,14 +155,10 @@ def bench(folder: Path, teams: int, each: int, copies: int) -> None:
     print(f"\n{teams:,} teams, with {teams * each:,} entries of {len(event.key.ids):,} rows", flush=True)
     tokens = fill(event, teams, each)
     with served(event, "glitchlab serve, from its start to the first board") as url:
-        report(
-            "every team's ties, while the final scores are worked out too", seconds(lambda: settle(url), 1)
-        )
-        time.sleep(teams / 200)  # those take a little longer
+        time.sleep(3)  # the final scores are worked out in the background
         pages(event, tokens[0], url)
         uploads(event, tokens, url)
-        report("every team's ties, after those new leaders", seconds(lambda: settle(url), 1))
-        update_rules(event.task.folder, deadline="2001-01-01 00:00 UTC")
+        rush(event, tokens, url, 400, deadline=True)
         report("the final board, first view", seconds(lambda: requests.get(url).raise_for_status(), 1))
     with served(event, "glitchlab serve after the close, to the final board"):
         pass

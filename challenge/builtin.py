@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import pkgutil
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -31,11 +32,23 @@ BUILTIN = {
 }
 
 
-def open_challenge(name_or_folder: str | Path = "glitches") -> Challenge:
-    """A built-in challenge by name, or any challenge folder by path. Never falls back to a stand-in."""
+def open_challenge(name_or_folder: str | Path = "glitches", token: str | None = None) -> Challenge:
+    """A built-in challenge by name, a challenge folder by path, or a hosted event by its http(s) address.
+
+    An event takes entries with the team's `token`, or else that in GLITCHLAB_TOKEN. Nothing ever falls back
+    to a stand-in.
+    """
     from grader.scoring.folder import Challenge
 
     name = str(name_or_folder)
+    if name.strip().startswith(("http://", "https://")):
+        from grader.event.hosted import HostedChallenge
+
+        return HostedChallenge(name, token or os.environ.get("GLITCHLAB_TOKEN"), paths.cache() / "events")
+    if token:
+        raise Refusal(
+            f"A token is for a hosted event, whose address starts with http:// or https://. {name} does not."
+        )
     if isinstance(name_or_folder, Path) or name not in BUILTIN:
         if not Path(name).is_dir():
             raise Refusal(f"{name} is neither a folder nor a built-in challenge ({listing(BUILTIN, 20)}).")

@@ -13,6 +13,7 @@ from grader.event.rules import Rules, update_rules
 from grader.scoring.kinds import KINDS
 
 _FOR_TABLES = [field.name for field in fields(Options) if field.name != "seed"]
+_ALSO_SEALED = ["metric", "signal", "title"]
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -29,7 +30,13 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--seed", type=int, metavar="N", help="of the split (default: 7)")
 
-    own = parser.add_argument_group("with --from").add_argument
+    parser.add_argument(
+        "--rows", type=int, metavar="N", help="with --sealed, training and test rows together (default: 8000)"
+    )
+
+    own = parser.add_argument_group(
+        "with --from (--metric, --signal and --title also with --sealed)"
+    ).add_argument
     own("--target", metavar="COLUMN", help="what participants predict")
     own("--id", metavar="COLUMN", help="keep these ids (default: make random ones)")
     own("--time", metavar="COLUMN", help="test on the latest rows, not on random ones")
@@ -71,6 +78,7 @@ def configure(parser: ArgumentParser) -> None:
     own("--simulated", action="store_true", default=None, help="mark the table as simulated data")
 
     event = parser.add_argument_group("for a hosted event").add_argument
+    event("--start", metavar="WHEN", help="until then the data is hidden (default: at once)")
     event("--deadline", metavar="WHEN", help='with a time zone: "2027-02-10 17:30 Europe/Lisbon"')
     event(
         "--daily-quota",
@@ -85,29 +93,30 @@ def run(args: Namespace) -> int:
     def given(*names: str) -> dict:
         return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
 
-    rules = given("deadline", "daily_quota", "total_quota")
+    rules = given("start", "deadline", "daily_quota", "total_quota")
     seed = given("seed")
     options = given(*_FOR_TABLES)
     if Rules(**rules).closed():
         raise Refusal(f"The deadline {args.deadline} has already passed. Give a later one.")
     if not 0 <= seed.get("seed", 0) < 2**32:
         raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
+    if args.rows is not None and not args.sealed:
+        raise Refusal("--rows applies only to --sealed.")
+    misplaced = [name for name in options if not (args.sealed and name in _ALSO_SEALED)]
     if args.table:
         from grader.authoring.own_table import challenge_from_table
 
         if not args.target:
             raise Refusal("Name the column to predict with --target.")
         challenge_from_table(args.folder, args.table, tell=print, **options, **seed)
-    elif options:
-        raise Refusal(
-            f"--{next(iter(options)).replace('_', '-')} applies only to your own table. Add --from."
-        )
+    elif misplaced:
+        raise Refusal(f"--{misplaced[0].replace('_', '-')} applies only to your own table. Add --from.")
     elif args.sealed:
         from challenge.glitches.folders import build_sealed
 
         if seed:
             raise Refusal("A sealed challenge draws its own secret seed. Leave out --seed.")
-        build_sealed(args.folder)
+        build_sealed(args.folder, **options, **given("rows"))
     else:
         pkgutil.resolve_name(BUILTIN[args.challenge or "glitches"].builder)(args.folder, **seed)
     update_rules(args.folder, **{"daily_quota": Rules.daily_quota} | rules)

@@ -1,6 +1,5 @@
 """`glitchlab serve`: hosts the leaderboard of a challenge folder."""
 
-import logging
 import shlex
 import signal
 import socket
@@ -12,8 +11,9 @@ from pathlib import Path
 
 from challenge import models
 from grader.errors import Refusal
-from grader.event.board import REFERENCE
+from grader.event.flags import REFERENCE
 from grader.event.store import Event
+from grader.scoring.folder import Challenge
 from grader.scoring.submission import as_csv, read_submission
 
 
@@ -46,15 +46,24 @@ def add_baselines(event: Event) -> None:
 
 
 def run(args: Namespace) -> int:
-    import waitress
+    from grader.event.server import sole_server
+
+    task = Challenge(args.folder)
+    if not (task.folder / "private").is_dir():
+        raise Refusal(f"{args.folder} has no private/, so only its organiser can serve it.")
+    with sole_server(task.folder):  # before the event is opened, which may rescore its entries
+        return _serve(args)
+
+
+def _serve(args: Namespace) -> int:
     from threadpoolctl import threadpool_limits
 
-    from grader.event.web import create_app
+    from grader.event.server import Server
 
     folder = shlex.quote(str(args.folder))
     try:
         family = socket.AF_INET6 if ":" in args.host else socket.AF_INET
-        listener = socket.create_server((args.host, args.port), family=family)
+        listener = socket.create_server((args.host, args.port), family=family, backlog=4096)
     except (OSError, OverflowError) as error:
         raise Refusal(
             f"Cannot listen on {args.host}, port {args.port} ({error}). Try another --port."
@@ -62,15 +71,7 @@ def run(args: Namespace) -> int:
     event = Event(args.folder)
     threadpool_limits(1, "blas")  # requests are the unit of parallel work
     warnings.simplefilter("ignore")
-    logging.getLogger("waitress.queue").setLevel("ERROR")  # a queue is expected when a class submits at once
-    server = waitress.create_server(
-        create_app(event),
-        sockets=[listener],
-        connection_limit=1000,
-        asyncore_use_poll=True,
-        # Far larger uploads are cut off unread. Those between get a message that names the limit.
-        max_request_body_size=4 * event.upload_limit,
-    )
+    server = Server(event, listener)
     host = socket.gethostname() if args.host in ("0.0.0.0", "::") else args.host
     print(f"{event.spec.title} ({event.spec.data} data) is at http://{host}:{listener.getsockname()[1]}")
     if args.host == "127.0.0.1":

@@ -17,11 +17,12 @@ def configure(parser: ArgumentParser) -> None:
         parser.add_argument(
             option, metavar=metavar, default=default, required=not default, help=f"or set {variable}"
         )
+    parser.add_argument("--practice", action="store_true", help="after the close, send an unranked entry")
     output.add_output_options(parser)
 
 
 def run(args: Namespace) -> int:
     from grader.event.client import submit
 
-    output.show(submit(args.file, args.server, args.token), args)
+    output.show(submit(args.file, args.server, args.token, args.practice), args)
     return 0

@@ -1,13 +1,14 @@
-"""`glitchlab teams`: registers teams and prints their tokens. It works while the event is being served."""
+"""`glitchlab teams`: registers and changes teams, and prints their tokens. It works while the event runs."""
 
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from challenge.commands import output
-from grader.errors import counted
+from grader.errors import Refusal, counted
+from grader.event.roster import ROSTER_COLUMNS, read_roster
 from grader.event.store import Event
-from grader.event.teams import ROSTER_COLUMNS, read_roster
+from grader.event.teams import Team, Teams
 from grader.reading.tables import read_table
 
 
@@ -19,35 +20,74 @@ def configure(parser: ArgumentParser) -> None:
         nargs="?",
         type=Path,
         metavar="ROSTER",
-        help="CSV or xlsx with a `team` column, and `members`",
+        help="CSV or xlsx with a `team` column, and the members",
     )
-    what("--add", metavar="TEAM", help="register one team")
+    what("--add", metavar="TEAM", help="register one team, or bring a removed one back")
+    what("--tokens", action="store_true", help="print every team's token")
     what("--replace", metavar="TEAM", help="give a team a new token")
+    what("--rename", nargs=2, metavar=("TEAM", "NAME"), help="it keeps its token and entries")
+    what("--merge", nargs=2, metavar=("TEAM", "INTO"), help="INTO gains its members, entries and token")
+    what("--remove", metavar="TEAM", help="take a team off the board; nothing is deleted")
     what("--organiser", action="store_true", help="make a new token for the organiser's pages")
     parser.add_argument(
         "--reset-members", action="store_true", help="replace members, rather than add to them"
     )
-    parser.epilog = "Tokens are stored hashed, so each is printed only once."
+    parser.add_argument("--dry-run", action="store_true", help="only show how the roster is understood")
+
+
+def _say(*lines: str) -> None:
+    print(*lines, sep="\n", file=sys.stderr)
+
+
+def _load(teams: Teams, args: Namespace) -> list[Team]:
+    """Show what the roster means, and then apply it. At a terminal, ask in between."""
+    understood = read_roster(read_table(args.roster, ROSTER_COLUMNS))
+    planned, warnings = teams.plan(understood.roster, args.reset_members)
+    students = counted(sum(map(len, planned.values())), "student")
+    listed = [
+        f"  {name}: {'; '.join(map(str, members)) or 'no members'}" for name, members in planned.items()
+    ]
+    _say(f"{counted(len(planned), 'team')}, with {students}:", *listed, *understood.notes, *warnings)
+    if args.dry_run:
+        return []
+    if sys.stdin and sys.stdin.isatty() and sys.__stderr__ and sys.__stderr__.isatty():
+        _say("Apply this? [Y/n]")
+        if sys.stdin.readline().strip().lower() not in ("", "y", "yes"):
+            raise Refusal("Nothing was changed.")
+    return list(map(teams.named, teams.register(understood.roster, args.reset_members)))
+
+
+def _change(teams: Teams, args: Namespace) -> list[Team]:
+    """Do what was asked. Returns the teams whose tokens are to be printed."""
+    if args.roster:
+        return _load(teams, args)
+    if args.tokens:
+        return [team for team in teams.registered() if not team.removed]
+    if args.add is not None:
+        return list(map(teams.named, teams.register({args.add: []}, args.reset_members)))
+    if args.replace is not None:
+        teams.replace_token(team := teams.named(args.replace))
+        return [team]
+    if args.rename:
+        teams.rename(teams.named(args.rename[0]), args.rename[1])
+        _say("Renamed. The team keeps its token and its entries.")
+    elif args.merge:
+        teams.merge(*map(teams.named, args.merge))
+        _say(f"Merged. Both tokens now work for {args.merge[1]}.")
+    else:
+        teams.remove(teams.named(args.remove))
+        _say("Removed. --add brings the team back, with its token and its entries.")
+    return []
 
 
 def run(args: Namespace) -> int:
+    if args.dry_run and not args.roster:
+        raise Refusal("--dry-run is for a roster.")
     teams = Event(args.folder, rescore=False).teams
     if args.organiser:
         print(teams.replace_organiser_token())
-        return 0
-    if args.replace is not None:
-        tokens = {args.replace: teams.replace_token(args.replace)}
-    else:
-        roster = read_roster(read_table(args.roster, ROSTER_COLUMNS)) if args.roster else {args.add: []}
-        tokens = teams.register(roster, args.reset_members)
-        if args.roster and not any(roster.values()):
-            print(
-                "No members are listed. For a gradebook by student, add a column `members`.", file=sys.stderr
-            )
-        if known := len(roster) - len(tokens):
-            print(
-                f"{counted(known, 'team')} already registered: tokens unchanged, and not shown.",
-                file=sys.stderr,
-            )
-    output.table([["team", "token"], *tokens.items()])
+    elif tokens := [[team.name, teams.token(team)] for team in _change(teams, args)]:
+        output.table([["team", "token"], *tokens])
+        if not all(token for _, token in tokens):
+            _say("Tokens from release 0.1 still work, but cannot be shown. --replace makes a new one.")
     return 0

@@ -6,8 +6,8 @@ from flask import Blueprint, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Unauthorized
 
-from grader.event.receipt import history
-from grader.event.site import site
+from grader.event.history import history
+from grader.event.site import arrived, site
 from grader.event.teams import Team, token_hash
 
 api = Blueprint("api", __name__, url_prefix="/api")
@@ -31,25 +31,35 @@ def submit() -> tuple[dict[str, Any], int]:
 
 @api.get("/submissions")
 def submissions() -> list[dict[str, Any]]:
-    return history(site().event, _team())
+    return history(site().event, _team(), site().disclosure)
 
 
-@api.post("/submissions/<receipt>/final")
-def pick_final(receipt: str) -> list[dict[str, Any]]:
-    site().event.pick_final(_team(), receipt)
+@api.get("/submissions/<code>")
+def submission(code: str) -> dict[str, Any]:
+    return site().receipt_of(_team(), code).to_dict()
+
+
+@api.post("/submissions/<code>/final")
+def pick_final(code: str) -> list[dict[str, Any]]:
+    site().event.pick_final(_team(), code, arrived())
     return submissions()
 
 
 @api.get("/leaderboard")
 def leaderboard() -> dict[str, Any]:
-    answer = site().board.to_dict()
-    site().note_if_revealed(answer["closed"])
-    return answer
+    return site().board.to_dict(arrived())
 
 
 @api.get("/challenge")
 def challenge() -> dict[str, Any]:
     """What a client needs to check a file before it uploads. The split's seed stays behind."""
     event = site().event
+    event.require_started(arrived())
     spec = event.spec.for_participants()
     return {"spec": spec.to_dict(), "test_ids": event.key.ids, "upload_limit": event.upload_limit}
+
+
+@api.get("/files")
+def files() -> dict[str, str]:
+    site().event.require_started(arrived())
+    return site().files.versions()

@@ -1,15 +1,13 @@
 """The standings: public scores while the event runs, private scores once it has closed."""
 
-import logging
 import math
-import sqlite3
 import threading
-from collections import defaultdict
-from collections.abc import Callable
+import time
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
+from grader.event.feedback import Disclosure
 from grader.event.store import Event, Part
 from grader.event.teams import Team
 from grader.scoring.intervals import Estimate
@@ -17,10 +15,9 @@ from grader.scoring.ranking import merit, tied_groups
 from grader.scoring.report import estimate, plain_scores, with_intervals
 from grader.scoring.score import Score
 
-REFERENCE = "reference"
-"""The baseline that suspiciously good entries are measured against."""
-
 Metrics = dict[str, Score]
+
+_STANDING = "NOT withdrawn AND NOT practice"
 
 
 @dataclass(frozen=True)
@@ -31,9 +28,11 @@ class Row:
     entries: int
     metrics: Metrics
     """What the row is ranked by: on the public part, or after the close on the private part."""
+    final: int
+    """The entry that counts at the close."""
     rank: int | None = None
     group: int | None = None
-    """Teams share a group if the paired test cannot tell them from its first. None until worked out."""
+    """Teams share a group if the paired test cannot tell them from its first. Baselines have none."""
     public_rank: int | None = None
     public: Metrics = field(default_factory=dict)
     whole: Metrics = field(default_factory=dict)
@@ -46,75 +45,105 @@ class Standings:
     progress: dict[int, list[tuple[float, float]]]
     """For each team's id, the time and value of each new best public score."""
 
-    @property
-    def ties_pending(self) -> bool:
-        return any(row.rank and row.group is None for row in self.rows)
-
 
 class Board:
-    """Order and scores are always current. Ties need each team's entry resampled once, so after a restart
-    they follow in the background, or at once from `settle`."""
+    """Each entry is scored once on each part, and a team's entries are read again only when they change."""
 
     def __init__(self, event: Event) -> None:
         self.event = event
         self._public = cache(event.public_scores)
-        self._metrics = cache(self._score)
-        self._estimates: dict[tuple[int, Part], Estimate] = {}
-        self._cached: tuple[object, Standings] | None = None
-        self._last_grouped: tuple[Standings, Standings] | None = None
-        self._lock, self._wanted, self._settled = threading.Lock(), threading.Event(), threading.Event()
+        self._scored = lru_cache(maxsize=8192)(self._score)
+        self._entries: dict[int, tuple[object, list[Any], list[Any]]] = {}
+        self._cached: dict[Disclosure, tuple[object, Standings]] = {}
+        self._lock = threading.Lock()
 
-    def _score(self, entry: int, part: Part) -> Metrics:
-        """Also keeps what the paired test needs."""
+    def _score(self, entry: int, part: Part) -> tuple[Metrics, Estimate]:
+        """The scores, and what the paired test needs."""
         event = self.event
         estimates = estimate(event.keys[part], event.predictions(entry, part))
-        self._estimates[entry, part] = estimates[event.spec.metric]
-        return with_intervals(event.spec, estimates)
+        return with_intervals(event.spec, estimates), estimates[event.spec.metric]
 
-    def _ordered(self, closed: bool) -> Standings:
+    def standings(self, now: float | None = None) -> Standings:
+        """As teams may see them."""
+        return self.disclosed(Disclosure.at(self.event.rules, now or time.time()))
+
+    def disclosed(self, shown: Disclosure) -> Standings:
         with self._lock:
-            if self._cached is None or self._cached[0] != (self.event.db.revision, closed):
-                self._cached = (self.event.db.revision, closed), self._compute(closed)
-            return self._cached[1]
+            revision = self.event.db.revision
+            if shown not in self._cached or self._cached[shown][0] != revision:
+                self._cached[shown] = revision, self._compute(shown)
+            standings = self._cached[shown][1]
+        if standings.closed and any(row.rank for row in standings.rows):
+            self.event.schedule.note_revealed()
+        return standings
 
-    def _compute(self, closed: bool) -> Standings:
-        event, by_team, progress = self.event, defaultdict(list), {}
-        query = "SELECT id, team, received, public_score, withdrawn FROM entries WHERE NOT withdrawn"
-        for entry in event.db.all(query + " ORDER BY received, id"):
-            by_team[entry["team"]].append(entry)
-        teams, rows = [team for team in event.teams.all() if by_team[team.id]], []
-        for team in teams:
+    def finals(self) -> list[Row]:
+        """The rows on the public part, to all digits. For the organiser."""
+        return self.disclosed(Disclosure(private=False, in_full=True)).rows
+
+    def score_final(self, row: Row) -> None:
+        """Ahead of the close, so that the final board comes at once."""
+        self._scored(row.final, "private")
+        self._scored(row.final, "whole")
+
+    def _entries_of(self, team: Team, version: object) -> tuple[list[Any], list[Any]]:
+        """The standing entries, and those among them that were the team's best so far."""
+        if team.id not in self._entries or self._entries[team.id][0] != version:
+            query = f"SELECT * FROM entries WHERE team = ? AND {_STANDING} ORDER BY received, id"
+            entries = self.event.db.all(query, team.id)
             records: list[Any] = []
             bar = -math.inf
-            for entry in by_team[team.id]:
-                if (worth := merit(event.spec, entry["public_score"])) > bar or not records:
+            for entry in entries:
+                if (worth := merit(self.event.spec, entry["public_score"])) > bar or not records:
                     records.append(entry)
                     bar = worth
+            self._entries[team.id] = version, entries, records
+        return self._entries[team.id][1:]
+
+    def _compute(self, shown: Disclosure) -> Standings:
+        event, spec = self.event, self.event.spec
+        query = f"SELECT team, group_concat(id) FROM entries WHERE {_STANDING} GROUP BY team"
+        versions = dict(map(tuple, event.db.all(query)))
+        rows, progress, finals = [], {}, {}
+        for team in event.teams.all():
+            entries, records = self._entries_of(team, versions.get(team.id))
+            if not entries:
+                continue
             progress[team.id] = [
-                (e["received"], e["public_score"]) for e in records if e["public_score"] is not None
+                (entry["received"], shown.of_value(spec, entry["public_score"]))
+                for entry in records
+                if entry["public_score"] is not None
             ]
             best = records[-1]
+            final = finals[team.id] = event.final_entry(team, entries) if team.final_entry else best
             rows.append(
-                Row(team, best["id"], best["received"], len(by_team[team.id]), self._public(best["id"]))
+                Row(team, best["id"], best["received"], len(entries), self._public(best["id"]), final["id"])
             )
-        rows = self._ranked(rows)
-        if closed:
-            rows = self._ranked([self._final(row, by_team[row.team.id]) for row in rows])
-        return Standings(closed, rows, progress)
+        rows = self._in_order(rows)
+        if shown.private:
+            rows = self._in_order([self._final(row, finals[row.team.id]) for row in rows])
+        ranked = [row.entry for row in rows if row.rank]
+        part: Part = "private" if shown.private else "public"
+        groups = dict(
+            zip(ranked, tied_groups([self._scored(entry, part)[1] for entry in ranked]), strict=True)
+        )
+        rows = [
+            replace(row, group=groups.get(row.entry), metrics=shown.of(spec, row.metrics)) for row in rows
+        ]
+        return Standings(shown.private, rows, progress)
 
-    def _final(self, row: Row, entries: list[Any]) -> Row:
-        final = self.event.final_entry(row.team, entries)
+    def _final(self, row: Row, final: Any) -> Row:
         return replace(
             row,
-            entry=final["id"],
+            entry=row.final,
             received=final["received"],
-            metrics=self._metrics(final["id"], "private"),
+            metrics=self._scored(row.final, "private")[0],
             public_rank=row.rank,
-            public=self._public(final["id"]),
-            whole=self._metrics(final["id"], "whole"),
+            public=self._public(row.final),
+            whole=self._scored(row.final, "whole")[0],
         )
 
-    def _ranked(self, rows: list[Row]) -> list[Row]:
+    def _in_order(self, rows: list[Row]) -> list[Row]:
         """Equal scores rank by earlier submission. Baselines take their place, but no rank."""
         spec = self.event.spec
         rows = sorted(
@@ -123,83 +152,20 @@ class Board:
         ranks = iter(range(1, len(rows) + 1))
         return [replace(row, rank=None if row.team.baseline else next(ranks)) for row in rows]
 
-    def _grouped(self, standings: Standings, work: bool) -> Standings:
-        """With the tied groups, if every ranked entry has been resampled. With `work`, it is."""
-        if (last := self._last_grouped) and last[0] is standings:
-            return last[1]
-        part: Part = "private" if standings.closed else "public"
-        ranked = [row.entry for row in standings.rows if row.rank]
-        for entry in ranked:
-            if (entry, part) not in self._estimates:
-                if not work:
-                    return standings
-                self._metrics(entry, part)
-        groups = dict(
-            zip(ranked, tied_groups([self._estimates[entry, part] for entry in ranked]), strict=True)
-        )
-        grouped = replace(
-            standings, rows=[replace(row, group=groups.get(row.entry)) for row in standings.rows]
-        )
-        self._last_grouped = standings, grouped
-        return grouped
-
-    def settle(self) -> Standings:
-        """The standings with every tie worked out, however long that takes."""
-        return self._grouped(self._ordered(self.event.rules.closed()), work=True)
-
-    def standings(self) -> Standings:
-        """The standings now. Ties that take more than a moment are left pending."""
-        ordered = self._ordered(self.event.rules.closed())
-        if (standings := self._grouped(ordered, work=False)).ties_pending:
-            self._settled.clear()
-            self._wanted.set()
-            self._settled.wait(0.04)
-            standings = self._grouped(ordered, work=False)
-        return standings
-
-    def start(self) -> None:
-        # A thread each, so that a run of new leaders cannot leave the final scores undone at the close.
-        for job, wake in [(self._work_out_ties, self._wanted), (self._score_finals, threading.Event())]:
-            threading.Thread(target=_repeat, args=[job, wake], daemon=True).start()
-
-    def _work_out_ties(self) -> None:
-        self.settle()
-        self._settled.set()
-
-    def _score_finals(self) -> None:
-        """Ahead of the close, so that the final board comes at once."""
-        for row in self._ordered(self.event.rules.closed()).rows:
-            for part in ("private", "whole"):
-                self._metrics(row.team.final_entry or row.entry, part)
-
-    def suspects(self) -> set[int]:
-        """Entries with under half the reference model's public error, and clearly so."""
-        event = self.event
-        query = "SELECT entries.id FROM entries JOIN teams ON teams.id = team WHERE baseline AND name = ?"
-        if (reference := event.db.one(query, REFERENCE)) is None:
-            return set()
-        loss = next(name for name in event.spec.built_in_metrics if event.spec.direction(name) < 0)
-        bar = self._public(reference[0])[loss]
-        query = """SELECT entry FROM contents
-            WHERE json_extract(public_metrics, ?) < ? AND json_extract(public_metrics, ?) < ?"""
-        return {
-            row[0]
-            for row in event.db.all(query, f"$.{loss}.value", bar.value / 2, f"$.{loss}.high", bar.value)
-        }
-
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, now: float) -> dict[str, Any]:
         """What GET /api/leaderboard answers."""
-        standings, spec, rules = self.standings(), self.event.spec, self.event.rules
+        standings, spec, rules = self.standings(now), self.event.spec, self.event.rules
 
         def described(row: Row) -> dict[str, Any]:
-            result = {
+            always = {
                 "rank": row.rank,
                 "team": row.team.name,
                 "baseline": row.team.baseline,
                 "group": row.group,
+                "entries": row.entries,
+                "received": rules.local(row.received).isoformat(timespec="seconds"),
+                "metrics": plain_scores(row.metrics),
             }
-            when = rules.local(row.received).isoformat(timespec="seconds")
-            always = result | {"entries": row.entries, "received": when, "metrics": plain_scores(row.metrics)}
             if not standings.closed:
                 return always
             return always | {
@@ -212,18 +178,10 @@ class Board:
             "challenge": spec.name,
             "data": spec.data,
             "metric": spec.metric,
+            "start": rules.start,
             "deadline": rules.deadline,
+            "phase": rules.phase(now),
             "closed": standings.closed,
-            "ties_pending": standings.ties_pending,
+            "ties_pending": False,
             "rows": [described(row) for row in standings.rows],
         }
-
-
-def _repeat(job: Callable[[], None], wake: threading.Event) -> None:
-    while True:
-        try:
-            job()
-        except sqlite3.Error as error:
-            logging.getLogger(__name__).error("The board cannot read the database: %s", error)
-        wake.wait(2)
-        wake.clear()

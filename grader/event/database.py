@@ -26,6 +26,18 @@ MIGRATIONS = [
             entry INTEGER PRIMARY KEY REFERENCES entries, public_metrics TEXT NOT NULL,
             predictions BLOB NOT NULL, upload BLOB NOT NULL)""",
     ],
+    [
+        # A merged team has several tokens. Those from schema 1 have no salt, and so cannot be shown.
+        "CREATE TABLE tokens (hash TEXT PRIMARY KEY, team INTEGER NOT NULL REFERENCES teams, salt TEXT)",
+        "INSERT INTO tokens SELECT token_hash, id, NULL FROM teams WHERE token_hash IS NOT NULL",
+        "UPDATE teams SET token_hash = NULL",  # SQLite cannot drop a unique column
+        """UPDATE teams SET members =
+            (SELECT json_group_array(json_object('name', value)) FROM json_each(teams.members))""",
+        "ALTER TABLE teams ADD COLUMN removed INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE entries ADD COLUMN practice INTEGER NOT NULL DEFAULT 0",
+        "CREATE INDEX standing_entries ON entries (team) WHERE NOT withdrawn AND NOT practice",
+        "CREATE TABLE ended_visits (id TEXT PRIMARY KEY)",
+    ],
 ]
 """The statements that lead to each schema version. Only ever append."""
 

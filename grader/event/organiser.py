@@ -1,19 +1,26 @@
-"""The organiser's pages. Until the close they, too, show nothing of the private part."""
+"""The organiser's pages. Until the close they, too, show nothing of the private part.
 
+Each form leads to a page that can be reloaded, and a form that is sent twice acts once.
+"""
+
+import base64
 import io
-import time
+import json
+from dataclasses import asdict, replace
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, send_file, session, url_for
+from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 
-from grader.errors import Refusal
-from grader.event.gradebook import event_gradebook
-from grader.event.receipt import history
-from grader.event.rules import Rules, update_rules
-from grader.event.site import found, site, uploaded_file
-from grader.event.teams import ROSTER_COLUMNS, read_roster, split_members, token_hash
+from grader.event.feedback import Disclosure
+from grader.event.gradebook import OUT_OF, event_gradebook, final_grades
+from grader.event.history import history, receipt
+from grader.event.roster import ROSTER_COLUMNS, read_roster, split_members
+from grader.event.site import arrived, found, site, uploaded_file
+from grader.event.teams import Member, Team, token_hash
+from grader.event.uploads import parse_upload
+from grader.gradebook.canvas import canvas_import
+from grader.gradebook.moodle import Worksheet
 from grader.gradebook.spreadsheet import as_csv
-from grader.reading.tables import parse_table
 
 organiser = Blueprint("organiser", __name__, url_prefix="/organiser")
 
@@ -24,15 +31,27 @@ def _sign_in_page(problem: str = "") -> tuple[str, int]:
 
 @organiser.before_request
 def require_token() -> Any:
-    if request.endpoint != "organiser.sign_in" and not site().event.teams.is_organiser(
-        session.get("organiser")
-    ):
-        return _sign_in_page()
-    return None
+    is_organiser = site().event.teams.is_organiser(site().signed_in("organiser"))
+    return None if is_organiser or request.endpoint == "organiser.sign_in" else _sign_in_page()
 
 
-def _back() -> Any:
-    return redirect(url_for(".overview"), 303)
+def _to(page: str, **values: Any) -> Any:
+    return redirect(url_for(page, **values), 303)
+
+
+def _team(number: int) -> Team:
+    team = site().event.teams.numbered(number)
+    if team is None or team.baseline:
+        abort(404, "There is no such team. It may have been merged into another.")
+    return team
+
+
+def _in_full() -> Disclosure:
+    return replace(site().disclosure, in_full=True)
+
+
+def _download(content: bytes, name: str) -> Any:
+    return send_file(io.BytesIO(content), as_attachment=True, download_name=name)
 
 
 @organiser.post("/sign-in")
@@ -40,69 +59,176 @@ def sign_in() -> Any:
     hashed = token_hash(request.form.get("token", ""))
     if not site().event.teams.is_organiser(hashed):
         return _sign_in_page("That is not the organiser's token.")
-    session["organiser"] = hashed
-    return _back()
+    site().sign_in("organiser", hashed)
+    return _to(".overview")
 
 
 @organiser.get("")
 def overview() -> str:
-    event, suspects = site().event, site().board.suspects()
-    teams = [team for team in event.teams.all() if not team.baseline]
-    entries: dict[int, list[Any]] = {team.id: [] for team in teams}
-    for entry in event.db.all("SELECT id, team, received, withdrawn FROM entries ORDER BY received"):
-        entries.setdefault(entry["team"], []).append(entry)
-    flagged = [t for t in teams if any(e["id"] in suspects and not e["withdrawn"] for e in entries[t.id])]
-    revealed = event.db.setting("revealed")
-    return render_template("organiser.html", teams=teams, entries=entries, flagged=flagged, revealed=revealed)
+    event, flags = site().event, site().flags.by_entry()
+    teams = {team.id: team for team in event.teams.registered()}
+    query = """SELECT team, COUNT(*) AS count, MAX(received) AS latest
+        FROM entries WHERE NOT practice GROUP BY team"""
+    activity = {row["team"]: row for row in event.db.all(query)}
+    query = (
+        "SELECT id, team, receipt FROM entries WHERE NOT withdrawn AND id IN (SELECT value FROM json_each(?))"
+    )
+    flagged = [
+        (teams[entry["team"]], entry["receipt"], flags[entry["id"]])
+        for entry in event.db.all(query, json.dumps(list(flags)))
+        if not teams[entry["team"]].removed
+    ]
+    return render_template(
+        "organiser.html", teams=teams.values(), activity=activity, flagged=flagged, schedule=event.schedule
+    )
 
 
 @organiser.get("/teams/<int:number>")
 def team(number: int) -> str:
-    event = site().event
-    matches = [each for each in event.teams.all() if each.id == number and not each.baseline]
-    found(matches)
-    entries, suspects = history(event, matches[0]), site().board.suspects()
-    return render_template("organiser_team.html", team=matches[0], entries=entries, suspects=suspects)
+    event, own = site().event, _team(number)
+    return render_template(
+        "organiser_team.html",
+        team=own,
+        token=event.teams.token(own),
+        entries=history(event, own, _in_full()),
+        flags=site().flags.by_entry(),
+        others=[each for each in event.teams.registered() if each.id != number and not each.removed],
+    )
+
+
+def _entry(code: str) -> Any:
+    entry = site().event.db.one("SELECT * FROM entries WHERE receipt = ?", code)
+    found(entry)
+    return entry
+
+
+@organiser.get("/entries/<code>")
+def entry(code: str) -> str:
+    stored = _entry(code)
+    shown = receipt(site().event, _team(stored["team"]), stored["id"], _in_full(), arrived())
+    back, upload = url_for(".team", number=stored["team"]), url_for(".upload", code=code)
+    return render_template("entry.html", blocks=shown.blocks(), back=back, upload=upload)
+
+
+@organiser.get("/entries/<code>/upload")
+def upload(code: str) -> Any:
+    stored = _entry(code)
+    # Under a name that no spreadsheet opens by a click, since a team may have put formulas in it.
+    return _download(site().event.upload(stored["id"]), f"{code}.upload")
 
 
 @organiser.post("/teams")
-def add_teams() -> str:
-    if "name" in request.form:
-        roster = {request.form["name"]: split_members([request.form.get("members", "")])[0]}
-    else:
-        roster = read_roster(parse_table(*uploaded_file(), ROSTER_COLUMNS, site().event.upload_limit))
-    return _tokens(site().event.teams.register(roster))
+def add_team() -> Any:
+    teams, name = site().event.teams, request.form["name"]
+    roster = {name: split_members([request.form.get("members", "")])[0]}
+    if teams.plan(roster)[1]:
+        return _preview(roster, [])
+    teams.register(roster)
+    return _to(".team", number=teams.named(name).id)
 
 
-@organiser.post("/token")
-def replace_token() -> str:
-    return _tokens({request.form["name"]: site().event.teams.replace_token(request.form["name"])})
+@organiser.post("/roster")
+def preview_roster() -> str:
+    understood = read_roster(parse_upload(*uploaded_file(), ROSTER_COLUMNS, site().event.upload_limit))
+    return _preview(understood.roster, understood.notes)
 
 
-def _tokens(tokens: dict[str, str]) -> str:
-    return render_template("tokens.html", tokens=tokens)
+def _preview(roster: dict[str, list[Member]], notes: list[str]) -> str:
+    teams, reset = site().event.teams, "reset" in request.form
+    planned, warnings = teams.plan(roster, reset)
+    return render_template(
+        "roster.html",
+        planned=planned,
+        known={team.name for team in teams.registered()},
+        notes=notes + warnings,
+        reset=reset,
+        roster=json.dumps(roster, default=asdict),
+    )
+
+
+@organiser.post("/roster/apply")
+def apply_roster() -> Any:
+    try:
+        listed = json.loads(request.form["roster"])
+        roster = {name: [Member(**each) for each in members] for name, members in listed.items()}
+    except (ValueError, TypeError, AttributeError):
+        abort(400, "This form is damaged. Load the roster again.")
+    site().event.teams.register(roster, "reset" in request.form)
+    return _to(".tokens")
+
+
+def _tokens() -> list[tuple[Team, str]]:
+    teams = site().event.teams
+    return [(team, teams.token(team)) for team in teams.registered() if not team.removed]
+
+
+@organiser.get("/tokens")
+def tokens() -> str:
+    return render_template("tokens.html", tokens=_tokens())
+
+
+@organiser.get("/tokens.csv")
+def tokens_file() -> Any:
+    rows = [[team.name, token, "; ".join(map(str, team.members))] for team, token in _tokens()]
+    return _download(as_csv([["team", "token", "members"], *rows]).encode("utf-8-sig"), "tokens.csv")
+
+
+@organiser.post("/teams/<int:number>/token")
+def replace_token(number: int) -> Any:
+    site().event.teams.replace_token(_team(number), request.form["seen"])
+    return _to(".team", number=number)
+
+
+@organiser.post("/teams/<int:number>/rename")
+def rename(number: int) -> Any:
+    site().event.teams.rename(_team(number), request.form["name"])
+    return _to(".team", number=number)
+
+
+@organiser.post("/teams/<int:number>/merge")
+def merge(number: int) -> Any:
+    into = _team(request.form.get("into", 0, type=int))
+    if site().event.teams.numbered(number):  # or else a first click has merged it
+        site().event.teams.merge(_team(number), into)
+    return _to(".team", number=into.id)
+
+
+@organiser.post("/teams/<int:number>/remove")
+def remove(number: int) -> Any:
+    site().event.teams.remove(_team(number), "restore" not in request.form)
+    return _to(".team", number=number)
 
 
 @organiser.post("/teams/<int:number>/withdraw")
 def withdraw(number: int) -> Any:
     site().event.withdraw(request.form["receipt"], "restore" not in request.form)
-    return redirect(url_for(".team", number=number), 303)
+    return _to(".team", number=number)
 
 
 @organiser.post("/deadline")
-def set_deadline() -> Any:
+def set_times() -> Any:
     event = site().event
     if "close" in request.form:
-        deadline = f"{event.rules.local(time.time()):%Y-%m-%d %H:%M:%S} {event.rules.zone}"
-    elif Rules(deadline := request.form["deadline"].strip()).closed():
-        raise Refusal(f"{deadline} has passed. To end the event, use the button that closes it now.")
-    elif event.rules.closed() and event.db.setting("revealed") and "reopen" not in request.form:
-        raise Refusal("The private scores have been shown. To reopen the event all the same, tick the box.")
-    update_rules(event.task.folder, deadline=deadline)
-    return _back()
+        event.schedule.close_now()
+    else:
+        start = request.form.get("start", event.rules.start or "").strip()
+        event.schedule.move(start or None, request.form["deadline"].strip() or None, "reopen" in request.form)
+    return _to(".overview")
 
 
 @organiser.get("/gradebook.csv")
 def gradebook() -> Any:
-    content = as_csv(event_gradebook(site().board)).encode("utf-8-sig")
-    return send_file(io.BytesIO(content), "text/csv", as_attachment=True, download_name="gradebook.csv")
+    return _download(as_csv(event_gradebook(site().board, site().flags)).encode("utf-8-sig"), "gradebook.csv")
+
+
+@organiser.post("/grades")
+def grades() -> str:
+    """A filled-in Moodle worksheet, or with an assignment's title, an import for Canvas."""
+    final = final_grades(site().board, site().flags)
+    if "assignment" in request.form:
+        rows, notes = canvas_import(final, request.form["assignment"], OUT_OF)
+        content, name = as_csv(rows).encode("utf-8-sig"), "canvas.csv"
+    else:
+        content, notes = Worksheet(*uploaded_file()).fill(final, OUT_OF)
+        name = "moodle-marked.csv"
+    return render_template("grades.html", notes=notes, name=name, content=base64.b64encode(content).decode())

@@ -1,23 +1,29 @@
 """The pages for participants."""
 
-import time
+import io
+from itertools import islice
 from typing import Any
 
-from flask import Blueprint, abort, redirect, render_template, request, send_file, session, url_for
+from flask import Blueprint, abort, redirect, render_template, request, send_file, url_for
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from grader.errors import Refusal
+from grader.event.history import history
 from grader.event.progress import progress_plot
-from grader.event.receipt import history, receipt
-from grader.event.site import found, site
+from grader.event.public_files import DEFINITION
+from grader.event.receipt import entries_left
+from grader.event.site import arrived, found, site
+from grader.event.starter import starter_notebook
 from grader.event.teams import Team, token_hash
+
+MOST_FILES_LISTED = 30
 
 pages = Blueprint("pages", __name__)
 
 
 def _signed_in() -> Team | None:
-    return site().event.teams.with_token_hash(session.get("team"))
+    return site().event.teams.with_token_hash(site().signed_in("team"))
 
 
 def _team() -> Team:
@@ -25,10 +31,9 @@ def _team() -> Team:
 
 
 def _board(template: str) -> str:
-    standings = site().board.standings()
-    site().note_if_revealed(standings.closed)
-    plot = progress_plot(standings, site().event.rules, time.time())
-    return render_template(template, standings=standings, plot=plot, now=time.time())
+    standings = site().board.standings(arrived())
+    plot = progress_plot(standings, site().event.rules, arrived())
+    return render_template(template, standings=standings, plot=plot)
 
 
 @pages.get("/")
@@ -44,17 +49,29 @@ def standings() -> str:
 
 @pages.get("/data")
 def data() -> str:
-    files = site().event.task.files
+    files = site().files.on_disk()
     readme = files["README.md"].read_text(encoding="utf-8", errors="replace") if "README.md" in files else ""
     about = MarkdownIt("js-default").disable("image").render(readme)  # this preset escapes HTML
-    return render_template("data.html", files=files, about=Markup(about))
+    top_first = sorted(files.items(), key=lambda item: "/" in item[0])
+    sizes = {name: path.stat().st_size for name, path in islice(top_first, MOST_FILES_LISTED)}
+    unlisted = len(files) - len(sizes)
+    sizes[DEFINITION] = len(site().files.definition)
+    return render_template("data.html", sizes=sizes, unlisted=unlisted, about=Markup(about))
 
 
 @pages.get("/files/<path:name>")
 def download(name: str) -> Any:
-    files = site().event.task.files
-    found(name in files)
-    return send_file(files[name], as_attachment=True)
+    site().event.require_started(arrived())
+    file = io.BytesIO(site().files.definition) if name == DEFINITION else site().files.find(name)
+    found(file)
+    return send_file(file or "", as_attachment=True, download_name=name.rpartition("/")[2])
+
+
+@pages.get("/starter.ipynb")
+def starter() -> Any:
+    site().event.require_started(arrived())
+    notebook = starter_notebook(site().event.spec, request.url_root.rstrip("/"))
+    return send_file(io.BytesIO(notebook.encode()), as_attachment=True, download_name="starter.ipynb")
 
 
 @pages.get("/team")
@@ -62,23 +79,22 @@ def team(problem: str = "") -> str:
     if (own := _signed_in()) is None:
         return render_template("sign_in.html", action=url_for(".sign_in"), who="team", problem=problem)
     event = site().event
-    entries, remaining = history(event, own), event.remaining(own)
-    return render_template("team.html", team=own, entries=entries, remaining=remaining, problem=problem)
+    entries, left = history(event, own, site().disclosure), entries_left(event.quota(own, arrived()))
+    return render_template("team.html", team=own, entries=entries, left=left, problem=problem)
 
 
 @pages.post("/team/sign-in")
 def sign_in() -> Any:
     hashed = token_hash(request.form.get("token", ""))
-    if site().event.teams.with_token_hash(hashed) is None:
-        session.pop("team", None)
+    site().sign_in("team", hashed)  # a wrong one signs the last team out
+    if _signed_in() is None:
         return team("No team has that token. Ask the organiser for yours."), 401
-    session["team"] = hashed
     return redirect(url_for(".team"), 303)
 
 
 @pages.post("/sign-out")
 def sign_out() -> Any:
-    session.clear()
+    site().sign_out()
     return redirect(url_for(".leaderboard"), 303)
 
 
@@ -93,14 +109,11 @@ def submit() -> Any:
 
 @pages.get("/team/entries/<code>")
 def entry(code: str) -> str:
-    event, own = site().event, _team()
-    matches = [each["id"] for each in event.entries(own) if each["receipt"] == code]
-    found(matches)
-    shown = receipt(event, own, matches[0], repeat="repeat" in request.args)
-    return render_template("entry.html", blocks=shown.blocks())
+    shown = site().receipt_of(_team(), code, repeat="repeat" in request.args)
+    return render_template("entry.html", blocks=shown.blocks(), back=url_for(".team"))
 
 
 @pages.post("/team/final")
 def pick_final() -> Any:
-    site().event.pick_final(_team(), request.form.get("receipt"))
+    site().event.pick_final(_team(), request.form.get("receipt"), arrived())
     return redirect(url_for(".team"), 303)

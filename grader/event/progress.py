@@ -1,6 +1,8 @@
 """The geometry of the board's plot of best public scores over time. A template draws it as SVG."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_low
 
 from matplotlib.ticker import MaxNLocator
 
@@ -9,6 +11,9 @@ from grader.event.board import Standings
 from grader.event.rules import Rules
 
 WIDTH, HEIGHT = 380, 300
+WILD = 12
+"""A score this many times further from the middle than is usual is drawn at the edge."""
+
 _DASHES = ["none", "9 3", "none", "3 3", "none", "9 3 2 3"]
 
 
@@ -32,8 +37,22 @@ class Plot:
     """Name, height of the line, and height of its label."""
     x_ticks: list[tuple[str, float]]
     y_ticks: list[tuple[str, float]]
+    clipped: bool
+    """Whether any score lies beyond the axis."""
     width: int = WIDTH
     height: int = HEIGHT
+
+    @property
+    def margin(self) -> int:
+        """The room on the left for the longest label."""
+        return max(46, 14 + 9 * max(len(label) for label, _ in self.y_ticks))
+
+
+def _without_wild(values: Sequence[float]) -> list[float]:
+    """Those that the axis must show. One far from the rest would flatten the race."""
+    middle = median_low(values)
+    usual = median_low([abs(value - middle) for value in values if value != middle] or [0])
+    return [value for value in values if abs(value - middle) <= WILD * usual]
 
 
 def progress_plot(standings: Standings, rules: Rules, now: float) -> Plot | None:
@@ -45,18 +64,23 @@ def progress_plot(standings: Standings, rules: Rules, now: float) -> Plot | None
         return None
     baselines = {row.team.name: standings.progress[row.team.id][-1][1] for row in scored if not row.rank}
     times, values = zip(*(point for records in leaders.values() for point in records), strict=True)
-    values += tuple(baselines.values())[:1]
-    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
-        *MaxNLocator().nonsingular(min(values), max(values))
-    )
+    shown = _without_wild([*values, *list(baselines.values())[:1]])
+    low, high = min(shown), max(shown)
+    room = 0 if high > low else abs(high) / 100 or 1
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low - room, high + room)
     start = min(times)
     span = max(min(now, rules.closes.timestamp() if rules.closes else now) - start, max(times) - start, 240)
 
     def y(value: float) -> float:
         return HEIGHT * (ticks[-1] - value) / (ticks[-1] - ticks[0])
 
+    def inside(value: float) -> float:
+        return min(max(y(value), 0), HEIGHT)
+
     lines = [
-        Line(name, colour, dashes, [(WIDTH * (time - start) / span, y(value)) for time, value in records])
+        Line(
+            name, colour, dashes, [(WIDTH * (time - start) / span, inside(value)) for time, value in records]
+        )
         for (name, records), colour, dashes in zip(leaders.items(), COLOURS, _DASHES, strict=False)
     ]
     marks: list[tuple[str, float, float]] = []
@@ -68,5 +92,6 @@ def progress_plot(standings: Standings, rules: Rules, now: float) -> Plot | None
         lines,
         marks,
         [(f"{rules.local(start + span * step / 3):{style}}", WIDTH * step / 3) for step in range(4)],
-        [(f"{tick:.4g}", y(tick)) for tick in ticks],
+        [(f"{tick:.6g}", y(tick)) for tick in ticks],
+        not all(-1 < y(value) < HEIGHT + 1 for value in values),
     )

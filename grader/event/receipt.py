@@ -1,77 +1,78 @@
-"""What a team is told about its own entries. All of it comes from the public part of the test rows."""
-
-from __future__ import annotations
+"""A receipt, as the team reads it. The server and the client both show the same JSON through it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from grader.display.blocks import Block, Displayable, Heading, Sentences, Stamp
+from grader.display.blocks import Block, Displayable, Folded, Grid, Heading, Sentences, Stamp
 from grader.errors import counted
-from grader.scoring.report import Report, describe, plain_scores, read_scores
+from grader.scoring.report import describe, how_scored, read_scores
 from grader.scoring.score import Score
 from grader.scoring.spec import Spec
 
-if TYPE_CHECKING:
-    from grader.event.store import Event
-    from grader.event.teams import Team
+
+def entries_left(quota: dict[str, Any]) -> str:
+    """A sentence, from `remaining` and `remaining_in_all`."""
+    today, in_all = quota["remaining"], quota.get("remaining_in_all")
+    if in_all == 0:
+        return "No entries are left."
+    if in_all == today:
+        return f"{counted(today, 'entry', 'entries')} left in all."
+    return f"{counted(today, 'entry', 'entries')} left today" + (f", and {in_all} in all." if in_all else ".")
 
 
 @dataclass(frozen=True, repr=False)
 class Receipt(Displayable):
-    """The server's answer to an upload."""
+    """The server's answer about one entry."""
 
     spec: Spec
     answer: dict[str, Any]
 
     @property
     def metrics(self) -> dict[str, Score]:
+        """On the public test rows."""
         return read_scores(self.spec, self.answer["metrics"])
+
+    @property
+    def score(self) -> Score:
+        """The ranking metric, on the public test rows."""
+        return self.metrics[self.spec.metric]
+
+    @property
+    def private(self) -> dict[str, Score] | None:
+        """On the private test rows. None until the close."""
+        return read_scores(self.spec, self.answer["private"]["metrics"]) if "private" in self.answer else None
 
     def to_dict(self) -> dict[str, Any]:
         return self.answer
 
     def blocks(self) -> list[Block]:
         answer = self.answer
-        notes = [
-            f"{answer['name']}, received from {answer['team']} at {answer['received'].replace('T', ' ')}. "
-            f"{counted(answer['remaining'], 'entry', 'entries')} left today."
-        ]
-        notes += [
-            "You sent these predictions before. This is the first receipt, and it cost nothing."
-        ] * answer["repeat"]
-        notes += ["The organiser has withdrawn this entry."] * answer["withdrawn"]
-        top: list[Block] = [
+        when = answer["received"].replace("T", " ")
+        notes = [f"{answer['name']}, received from {answer['team']} at {when}."]
+        if answer.get("practice"):
+            notes.append("This is a practice entry. It is not ranked.")
+        if answer["repeat"]:
+            notes.append("You sent these predictions before. This is the first receipt, and it cost nothing.")
+        if answer["withdrawn"]:
+            notes.append("The organiser has withdrawn this entry.")
+        if "private" not in answer:
+            notes.append(entries_left(answer))
+        return [
             Heading(f"Receipt {answer['receipt']}"),
             Stamp(self.spec.data),
             Sentences("", notes),
+            *self._scores(),
         ]
-        return top + describe(self.spec, answer, "public test row")
 
-
-def history(event: Event, team: Team) -> list[dict[str, Any]]:
-    """The team's entries, oldest first."""
-    entries, rules = event.entries(team), event.rules
-    final = event.final_entry(team, entries)
-    return [
-        {
-            "id": entry["id"],
-            "receipt": entry["receipt"],
-            "team": team.name,
-            "name": entry["file_name"],
-            "received": rules.local(entry["received"]).isoformat(timespec="seconds"),
-            "data": event.spec.data,
-            "metrics": plain_scores(event.public_scores(entry["id"], entry["public_metrics"])),
-            "withdrawn": bool(entry["withdrawn"]),
-            "final": entry is final,
-        }
-        for entry in entries
-    ]
-
-
-def receipt(
-    event: Event, team: Team, entry: int, report: Report | None = None, repeat: bool = False
-) -> Receipt:
-    """`report` is the entry's public one, if the caller has it already."""
-    listed = next(each for each in history(event, team) if each["id"] == entry)
-    scores = (report or event.report(entry, "public")).to_dict()
-    return Receipt(event.spec, scores | listed | {"remaining": event.remaining(team), "repeat": repeat})
+    def _scores(self) -> list[Block]:
+        spec, answer = self.spec, self.answer
+        if "private" in answer:
+            public = Folded("On the public test rows", describe(spec, answer, "public test row"))
+            return [*describe(spec, answer["private"], "private test row"), public]
+        if "slices" in answer:  # which only a full report has
+            return describe(spec, answer, "public test row")
+        header = ["Score", f"On {counted(answer['rows'], 'public test row')} (95% interval)"]
+        lines = [[spec.titles[name], f"{score}"] for name, score in self.metrics.items()]
+        notes = how_scored(spec, answer["units"], self.score)
+        notes.append("The full report, and the score on the private rows, come after the close.")
+        return [Grid(header, lines), Sentences("", notes)]

@@ -1,41 +1,48 @@
-"""The [rules] of challenge.toml: the deadline and the quotas."""
+"""The [rules] of challenge.toml: the start, the deadline and the quotas."""
 
 import os
+import re
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from zoneinfo import ZoneInfo
 
 from grader.errors import Refusal, abbreviate
 from grader.scoring.spec import Spec
 
+Phase = Literal["waiting", "open", "closed"]
+
 _EXAMPLE = 'Write it with a named time zone, like "2027-02-10 17:30 Europe/Lisbon" or "2027-02-10 17:30 UTC".'
 
 
-def parse_deadline(text: object) -> datetime:
+def parse_time(text: object, what: str = "deadline") -> datetime:
     """A local time and an IANA zone. Abbreviations and offsets are refused: they forget summer time."""
     when, _, name = str(text).strip().rpartition(" ")
+    when = re.sub(r"(?<=[ T])(?=\d:)", "0", " ".join(when.split()))  # 9:00 is 09:00
     try:
-        local, zone = datetime.fromisoformat(when.strip()), ZoneInfo(name)
+        local, zone = datetime.fromisoformat(when), ZoneInfo(name)
         if local.tzinfo or ":" not in when or not (name == "UTC" or "/" in name):
             raise ValueError
     except (ValueError, KeyError, OSError) as error:
         raise Refusal(
-            f'The deadline "{abbreviate(text)}" is not a date, a time and a zone.\n{_EXAMPLE}'
+            f'The {what} "{abbreviate(text)}" is not a date, a time and a zone.\n{_EXAMPLE}'
         ) from error
-    deadline = local.replace(tzinfo=zone)
-    if deadline.utcoffset() != deadline.replace(fold=1).utcoffset():
+    moment = local.replace(tzinfo=zone)
+    if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise Refusal(
             f"The clocks change at {abbreviate(text)}, so it comes twice or never. Choose another hour."
         )
-    return deadline
+    return moment
 
 
 @dataclass(frozen=True)
 class Rules:
     deadline: str | None = None
+    start: str | None = None
+    """Until then nobody gets the data, and no entry is taken."""
     daily_quota: int = 20
     total_quota: int | None = None
     public_share: float = 0.5
@@ -44,8 +51,9 @@ class Rules:
     """Whether anyone can look up or rebuild the test targets."""
 
     def __post_init__(self) -> None:
-        if self.deadline is not None:
-            parse_deadline(self.deadline)
+        opens, closes = self.opens, self.closes
+        if opens and closes and opens >= closes:
+            raise Refusal(f"The start {self.start} is not before the deadline {self.deadline}.")
         for name, quota in [("daily_quota", self.daily_quota), ("total_quota", self.total_quota)]:
             if quota is not None and not (isinstance(quota, int) and quota > 0):
                 raise Refusal(f"{name} is {quota!r}. Give a whole number, 1 or more.")
@@ -55,22 +63,35 @@ class Rules:
     @classmethod
     def read(cls, folder: Path) -> "Rules":
         path = folder / "challenge.toml"
-        keys = Spec.read(path).rules
+        return cls.from_keys(Spec.read(path).rules, path)
+
+    @classmethod
+    def from_keys(cls, keys: dict[str, Any], path: Path) -> "Rules":
         try:
             return cls(**keys)
         except (TypeError, Refusal) as error:
             raise Refusal(f"{path}, [rules]: {str(error).removeprefix('Rules.__init__() ')}") from error
 
-    @property
+    @cached_property
+    def opens(self) -> datetime | None:
+        return None if self.start is None else parse_time(self.start, "start")
+
+    @cached_property
     def closes(self) -> datetime | None:
-        return None if self.deadline is None else parse_deadline(self.deadline)
+        return None if self.deadline is None else parse_time(self.deadline)
 
     @property
     def zone(self) -> tzinfo:
-        return (self.closes and self.closes.tzinfo) or UTC
+        named = self.closes or self.opens
+        return (named and named.tzinfo) or UTC
 
     def closed(self, now: float | None = None) -> bool:
         return self.closes is not None and (now or time.time()) >= self.closes.timestamp()
+
+    def phase(self, now: float | None = None) -> Phase:
+        if self.opens and (now or time.time()) < self.opens.timestamp():
+            return "waiting"
+        return "closed" if self.closed(now) else "open"
 
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, self.zone)
@@ -81,13 +102,19 @@ class Rules:
 
 
 def update_rules(folder: Path, **changes: Any) -> None:
-    """Change keys in challenge.toml in one step, keeping the organiser's comments."""
+    """Change keys in challenge.toml in one step, keeping the organiser's comments. None removes a key."""
     import tomlkit
 
     path, draft = folder / "challenge.toml", folder / ".challenge.toml.draft"
+    Spec.read(path)  # names the line of a syntax error
     document = tomlkit.parse(path.read_text(encoding="utf-8-sig"))
-    document.setdefault("rules", {}).update(changes)
-    Rules(**document.unwrap()["rules"])
+    rules = document.setdefault("rules", {})
+    for key, value in changes.items():
+        if value is None:
+            rules.pop(key, None)
+        else:
+            rules[key] = value
+    Rules.from_keys(document.unwrap()["rules"], path)
     with draft.open("w", encoding="utf-8") as file:
         file.write(tomlkit.dumps(document))
         file.flush()

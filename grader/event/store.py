@@ -6,21 +6,23 @@ import math
 import secrets
 import time
 import zlib
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from grader.errors import Refusal, abbreviate
+from grader.errors import Refusal, abbreviate, counted
 from grader.event.database import Database
 from grader.event.rules import Rules
+from grader.event.schedule import Schedule
 from grader.event.teams import Team, Teams
-from grader.reading.tables import MAX_BYTES, parse_table
+from grader.event.uploads import parse_upload
+from grader.reading.tables import MAX_BYTES
 from grader.scoring.folder import Challenge
 from grader.scoring.ranking import merit
-from grader.scoring.report import Report, read_scores, score_predictions
+from grader.scoring.report import Report, plain_scores, read_scores, score_predictions
 from grader.scoring.score import Score
 from grader.scoring.submission import read_submission
 
@@ -29,8 +31,8 @@ Part = Literal["public", "private", "whole"]
 DATABASE = Path("private", "event.sqlite")
 
 
-class Closed(Refusal):
-    """The deadline has passed."""
+class NotOpen(Refusal):
+    """The event has not started, or its deadline has passed."""
 
 
 class OverQuota(Refusal):
@@ -46,13 +48,14 @@ class Event:
     def __init__(self, folder: str | Path, rescore: bool = True) -> None:
         self.task = Challenge(folder)
         self.spec, self.key = self.task.spec, self.task.key
-        self._rules, self._rules_stamp = Rules.read(self.task.folder), None
         row_bytes = 170 + 30 * len(self.spec.prediction.columns)
         self.upload_limit = min(MAX_BYTES, max(5, math.ceil(len(self.key.ids) * row_bytes / 1e6)) * 10**6)
         self.db = Database(self.task.folder / DATABASE)
         self.teams = Teams(self.db)
+        self.schedule = Schedule(self.task.folder, self.db)
+        public_share = self.rules.public_share
         with self.db.transaction():
-            self.is_public = self._division()
+            self.is_public = self._division(public_share)
             self._keep: dict[Part, np.ndarray] = {
                 "public": self.is_public,
                 "private": ~self.is_public,
@@ -64,20 +67,15 @@ class Event:
 
     @property
     def rules(self) -> Rules:
-        """Follows edits of challenge.toml. While it is half-written or wrong, the last good ones hold."""
-        with suppress(OSError, Refusal):
-            status = (self.task.folder / "challenge.toml").stat()
-            if (stamp := (status.st_mtime_ns, status.st_size, status.st_ino)) != self._rules_stamp:
-                self._rules, self._rules_stamp = Rules.read(self.task.folder), stamp  # type: ignore[assignment]
-        return self._rules
+        return self.schedule.rules
 
-    def _division(self) -> np.ndarray:
+    def _division(self, public_share: float) -> np.ndarray:
         """Which test rows are public. Drawn once, in whole units, so that a neighbour gives no row away."""
         if self.db.setting("division") is None:
             unit = self.key.units.indivisible()
             if (units := int(unit.max()) + 1) < 2:
                 raise Refusal(f"The test {self.key.units.name} are too few for a public and a private part.")
-            count = min(max(round(self._rules.public_share * units), 1), units - 1)
+            count = min(max(round(public_share * units), 1), units - 1)
             public = np.isin(unit, secrets.SystemRandom().sample(range(units), count))
             self.db.set("division", json.dumps(dict(zip(self.key.ids, public.tolist(), strict=True))))
             self.db.set("cookie_key", secrets.token_hex(32))
@@ -113,11 +111,16 @@ class Event:
     def _rescore(self) -> None:
         for entry in self.db.all("SELECT id, file_name FROM entries"):
             predicted = self._read(self.upload(entry["id"]), entry["file_name"])
-            self._store_scores(entry["id"], predicted, self._public_report(predicted))
+            digest, score, metrics, packed = self._scored(predicted, self._public_report(predicted))
+            self.db.all(
+                "UPDATE entries SET digest = ?, public_score = ? WHERE id = ?", digest, score, entry["id"]
+            )
+            update = "UPDATE contents SET public_metrics = ?, predictions = ? WHERE entry = ?"
+            self.db.all(update, metrics, packed, entry["id"])
         self.db.set("answers", self._answers)
 
     def _read(self, content: bytes, name: str) -> np.ndarray:
-        table = parse_table(content, name, [self.spec.id, *self.spec.prediction.headings], self.upload_limit)
+        table = parse_upload(content, name, [self.spec.id, *self.spec.prediction.headings], self.upload_limit)
         return read_submission(table, self.key)
 
     def _pack(self, values: np.ndarray) -> bytes:
@@ -126,12 +129,13 @@ class Event:
     def _public_report(self, predicted: np.ndarray) -> Report:
         return score_predictions(self.keys["public"], predicted[self.is_public], "entry")
 
-    def _store_scores(self, entry: int, predicted: np.ndarray, report: Report) -> None:
-        packed, metrics = self._pack(predicted), json.dumps(report.to_dict()["metrics"])
-        update = "UPDATE entries SET digest = ?, public_score = ? WHERE id = ?"
-        self.db.all(update, hashlib.sha256(packed).hexdigest(), report.score.value, entry)
-        update = "UPDATE contents SET public_metrics = ?, predictions = ? WHERE entry = ?"
-        self.db.all(update, metrics, zlib.compress(packed, 1), entry)
+    def _digest(self, predicted: np.ndarray) -> str:
+        return hashlib.sha256(self._pack(predicted)).hexdigest()
+
+    def _scored(self, predicted: np.ndarray, report: Report) -> tuple[str, float, str, bytes]:
+        """The digest, the ranking score, all scores and the predictions, as they are stored."""
+        metrics = json.dumps(plain_scores(report.metrics))
+        return self._digest(predicted), report.score.value, metrics, zlib.compress(self._pack(predicted), 1)
 
     def predictions(self, entry: int, part: Part) -> np.ndarray:
         """In the order of `keys[part]`."""
@@ -141,7 +145,7 @@ class Event:
         return values[:, 0] if values.shape[1] == 1 else values
 
     def public_scores(self, entry: int, stored: str | None = None) -> dict[str, Score]:
-        """As on its receipt, with any metric that the kit has gained since. `stored` saves a query."""
+        """To all digits, with any metric that the kit has gained since. `stored` saves a query."""
         stored = stored or self.db.one("SELECT public_metrics FROM contents WHERE entry = ?", entry)[0]
         scores = read_scores(self.spec, json.loads(stored))
         if not scores.keys() >= self.spec.titles.keys():
@@ -156,52 +160,69 @@ class Event:
         """The file as it was sent."""
         return zlib.decompress(self.db.one("SELECT upload FROM contents WHERE entry = ?", entry)[0])
 
-    def remaining(self, team: Team, now: float | None = None) -> int:
-        """Entries that the team may still make today. A withdrawn entry has been used."""
+    def _left(self, team: Team, rules: Rules, now: float, practice: bool) -> tuple[int, float]:
+        """The entries left today, and in all. A withdrawn entry has been used, and practice counts apart."""
+        query = "SELECT COUNT(*), TOTAL(received >= ?) FROM entries WHERE team = ? AND practice = ?"
+        used, used_today = self.db.one(query, rules.day_start(now), team.id, practice)
+        in_all = math.inf if practice or rules.total_quota is None else max(0, rules.total_quota - used)
+        return int(max(0, min(rules.daily_quota - used_today, in_all))), in_all
+
+    def quota(self, team: Team, now: float) -> dict[str, Any]:
+        """What the team may still send. After the close, that is practice entries."""
         rules = self.rules
-        query = "SELECT COUNT(*), TOTAL(received >= ?) FROM entries WHERE team = ?"
-        total, today = self.db.one(query, rules.day_start(now or time.time()), team.id)
-        left = rules.daily_quota - int(today)
-        return max(0, left if rules.total_quota is None else min(left, rules.total_quota - total))
+        today, in_all = self._left(team, rules, now, rules.closed(now))
+        return {"remaining": today, "remaining_in_all": None if math.isinf(in_all) else in_all}
 
-    def submit(self, team: Team, content: bytes, name: str) -> tuple[int, Report | None]:
-        """Store an upload. Returns its entry and public report, or the first entry and None for a repeat."""
-        now, name = time.time(), abbreviate(name)
+    def submit(
+        self, team: Team, content: bytes, name: str, arrived: float | None = None, practice: bool = False
+    ) -> tuple[int, Report | None]:
+        """Store an upload. Returns its entry and public report, or the first entry and None for a repeat.
+
+        The deadline, the quota and the order of equal scores all go by when it `arrived`.
+        """
+        now, name, rules = arrived or time.time(), abbreviate(name), self.rules
+        if rules.phase(now) == "waiting" and not team.baseline:
+            self.require_started(now)  # before a refusal could quote the test ids
         predicted = self._read(content, name)
-        digest = hashlib.sha256(self._pack(predicted)).hexdigest()
-
-        def earlier() -> int | None:
-            if first := self.db.one("SELECT id FROM entries WHERE team = ? AND digest = ?", team.id, digest):
-                return first["id"]
-            if not team.baseline:
-                self._refuse_if_closed(now)
-                self._refuse_if_over_quota(team, now)
-            return None
-
-        if first := earlier():
-            return first, None
-        report, upload = self._public_report(predicted), zlib.compress(content, 1)
+        report = self._public_report(predicted)
+        digest, score, metrics, packed = self._scored(predicted, report)
+        upload = zlib.compress(content, 1)
         with self.db.transaction():
-            if first := earlier():  # again, now that no other upload can come in between
-                return first, None
-            insert = """INSERT INTO entries (receipt, team, received, file_name, digest)
-                VALUES (?, ?, ?, ?, '') RETURNING id"""
-            (entry,) = self.db.one(insert, "r" + secrets.token_hex(6), team.id, now, name)
-            self.db.all("INSERT INTO contents VALUES (?, '', '', ?)", entry, upload)
-            self._store_scores(entry, predicted, report)
-            self.db.set("answers", self._answers)
+            query = "SELECT id FROM entries WHERE team = ? AND digest = ? AND practice <= ? ORDER BY id"
+            if first := self.db.one(query, team.id, digest, practice):
+                return first["id"], None
+            if not team.baseline:
+                self._admit(team, rules, now, practice)
+            if self.needs_rescoring:
+                raise Refusal("The answers have been corrected. Ask the organiser to restart the server.")
+            insert = """INSERT INTO entries
+                (receipt, team, received, file_name, digest, public_score, practice)
+                VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"""
+            receipt = "r" + secrets.token_hex(6)
+            (entry,) = self.db.one(insert, receipt, team.id, now, name, digest, score, practice)
+            self.db.all("INSERT INTO contents VALUES (?, ?, ?, ?)", entry, metrics, packed, upload)
+            self.db.all("INSERT OR IGNORE INTO settings VALUES ('answers', ?)", self._answers)
         return entry, report
 
-    def _refuse_if_closed(self, now: float | None = None) -> None:
-        if self.rules.closed(now):
-            raise Closed(f"The challenge closed at {self.rules.deadline}.")
+    def require_started(self, now: float) -> None:
+        if (rules := self.rules).phase(now) == "waiting":
+            raise NotOpen(f"The event has not started. It opens at {rules.start}.")
 
-    def _refuse_if_over_quota(self, team: Team, now: float) -> None:
-        if not self.remaining(team, now):
-            rules = self.rules
-            total = f" and {rules.total_quota} in all" if rules.total_quota else ""
+    def _admit(self, team: Team, rules: Rules, now: float, practice: bool) -> None:
+        if practice and not rules.closed(now):
+            raise Refusal("Practice entries are for after the close. Until then, send an ordinary one.")
+        if rules.closed(now) and not practice:
+            raise NotOpen(
+                f"The challenge closed at {rules.deadline}.\nFor an unranked practice entry, use the Submit "
+                "page, `--practice`, or `practice=True` in a notebook."
+            )
+        today, in_all = self._left(team, rules, now, practice)
+        if not in_all:
+            allowed = counted(rules.total_quota or 0, "entry", "entries")
+            raise OverQuota(f"{team.name} has no entries left: this event allows {allowed} in all.")
+        if not today:
             raise OverQuota(
-                f"{team.name} has used its quota of {rules.daily_quota} a day{total}. "
+                f"{team.name} has used its quota of {rules.daily_quota} a day. "
                 f"A day starts at midnight, {rules.zone} time."
             )
 
@@ -210,16 +231,17 @@ class Event:
         query = "SELECT entries.*, public_metrics FROM entries JOIN contents ON entry = id WHERE team = ?"
         return self.db.all(query + " ORDER BY received, id", team.id)
 
-    def final_entry(self, team: Team, entries: list[Any]) -> Any:
+    def final_entry(self, team: Team, entries: Sequence[Any]) -> Any:
         """Of a team's entries, oldest first: its pick, or else its best public one. None if it has none."""
-        valid = [entry for entry in entries if not entry["withdrawn"]]
+        valid = [entry for entry in entries if not entry["withdrawn"] and not entry["practice"]]
         picked = [entry for entry in valid if entry["id"] == team.final_entry]
         return max(picked or valid, key=lambda entry: merit(self.spec, entry["public_score"]), default=None)
 
-    def pick_final(self, team: Team, receipt: str | None) -> None:
+    def pick_final(self, team: Team, receipt: str | None, arrived: float | None = None) -> None:
         """With no receipt, go back to the default."""
-        self._refuse_if_closed()
-        query = "SELECT id FROM entries WHERE team = ? AND receipt = ? AND NOT withdrawn"
+        if self.rules.closed(arrived):
+            raise NotOpen(f"The challenge closed at {self.rules.deadline}.")
+        query = "SELECT id FROM entries WHERE team = ? AND receipt = ? AND NOT withdrawn AND NOT practice"
         entry = self.db.one(query, team.id, receipt)
         if receipt and not entry:
             raise Refusal(f"{team.name} has no standing entry with the receipt {abbreviate(receipt)}.")

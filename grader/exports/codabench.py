@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import zipfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,6 +12,7 @@ import yaml
 
 from grader.display.blocks import Stamp
 from grader.errors import Refusal
+from grader.event.public_files import DEFINITION, PublicFiles
 from grader.event.store import Event
 from grader.exports.standalone import scoring_source
 
@@ -38,11 +40,27 @@ def _shows_confusion(event: Event) -> bool:
     return bool(event.spec.classes) and event.rules.public_answers
 
 
-def _competition(event: Event) -> dict[str, Any]:
+def _powers_of_ten(event: Event) -> dict[str, int]:
+    """The unit of each score. Codabench keeps ten digits before the point, and shows four after it."""
+    spec, powers = event.spec, {}
+    for name, score in event.task.grade(event.task.public / "sample_submission.csv").metrics.items():
+        has_scale = name not in spec.built_in_metrics or spec.built_in_metrics[name].has_unit
+        size = abs(score.value)
+        powers[name] = math.floor(math.log10(size)) if has_scale and (0 < size < 0.1 or size > 1e6) else 0
+    return powers
+
+
+def _column_title(title: str, power: int) -> str:
+    unit = f" / 1e{power}" if power else ""
+    return title[: 36 - len(unit)] + unit
+
+
+def _competition(event: Event, powers: dict[str, int]) -> dict[str, Any]:
     spec, rules, now = event.spec, event.rules, datetime.now(UTC)
     if rules.closed():
         raise Refusal(f"The deadline {rules.deadline} has passed. Set a later one in challenge.toml.")
-    end = rules.closes or now + timedelta(days=DAYS_WITHOUT_DEADLINE)
+    start = rules.opens or now
+    end = rules.closes or max(start, now) + timedelta(days=DAYS_WITHOUT_DEADLINE)
 
     def utc(moment: datetime) -> str:
         # Codabench ignores an offset, and drops the time of day unless it is quoted.
@@ -53,21 +71,22 @@ def _competition(event: Event) -> dict[str, Any]:
 
     parts = list(enumerate(["public", "private"]))
     first = {
-        "start": utc(now),
+        "start": utc(start),
         "end": utc(end),
         "max_submissions_per_day": rules.daily_quota,
-        "max_submissions": rules.total_quota or rules.daily_quota * ((end - now).days + 2),
+        "max_submissions": rules.total_quota or rules.daily_quota * ((end - start).days + 2),
         "public_data": "public_data",
     }
+    # Entries migrate once this phase has begun, even if it is over. Left open, it would take new ones too.
     final = {
         "start": utc(end + timedelta(minutes=1)),
-        "end": utc(end + timedelta(hours=3)),
+        "end": utc(end + timedelta(minutes=1, seconds=1)),
         "auto_migrate_to_this_phase": True,
         "max_submissions": 1,
         "hide_output": True,
     }
     columns = [
-        {"title": title[:36], "key": key[:36], "index": index, "precision": 4}
+        {"title": _column_title(title, powers[key]), "key": key[:36], "index": index, "precision": 4}
         | {"sorting": "asc" if spec.direction(key) < 0 else "desc"}
         for index, (key, title) in enumerate(spec.titles.items())
     ]
@@ -94,8 +113,10 @@ def _competition(event: Event) -> dict[str, Any]:
 
 def export_codabench(event: Event, path: Path) -> None:
     spec, public, here = event.spec, event.task.public, Path(__file__).parent
+    files, powers = PublicFiles(event.task), _powers_of_ten(event)
     members: dict[str, str | bytes] = {
-        "competition.yaml": yaml.safe_dump(_competition(event), sort_keys=False),
+        f"public_data/{DEFINITION}": files.definition,
+        "competition.yaml": yaml.safe_dump(_competition(event, powers), sort_keys=False),
         "logo.png": _logo(),
         "pages/overview.md": (public / "README.md").read_bytes(),
         "pages/terms.md": _TERMS + _PUBLIC_ANSWERS * event.rules.public_answers,
@@ -112,11 +133,12 @@ def export_codabench(event: Event, path: Path) -> None:
             "weights": key.weights.tolist(),
             "test_ids": event.key.ids,
             "stamp": Stamp(spec.data).text,
+            "powers": powers,
             "show_confusion": _shows_confusion(event),
         }
         members[f"reference_{part}/task.json"] = json.dumps(reference)
     with zipfile.ZipFile(path, "x", zipfile.ZIP_DEFLATED, strict_timestamps=False) as bundle:
         for name, content in members.items():
             bundle.writestr(name, content)
-        for name, file in event.task.files.items():
+        for name, file in files.on_disk().items():
             bundle.write(file, f"public_data/{name}")

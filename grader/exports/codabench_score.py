@@ -12,6 +12,9 @@ from pathlib import Path
 
 from scorer import TASK, ParticipantVisibleError, checked_rows, evaluate, faults, match, plain
 
+LARGEST = 9_999_999_999
+"""Codabench cannot store a score with more digits before the point."""
+
 
 def read_entry(folder: Path) -> dict[str, list[str]]:
     files = [f for f in folder.rglob("*") if f.suffix.lower() == ".csv" and not f.name.startswith(".")]
@@ -45,7 +48,11 @@ def main(given: Path, output: Path) -> None:
     if not math.isfinite(scores[TASK["metric"]]):
         raise ParticipantVisibleError(f"{TASK['metric']} is undefined for these predictions.")
     output.mkdir(parents=True, exist_ok=True)
-    defined = {metric[:36]: value for metric, value in scores.items() if math.isfinite(value)}
+    defined = {
+        metric[:36]: min(max(value / 10.0 ** reference["powers"][metric], -LARGEST), LARGEST)
+        for metric, value in scores.items()
+        if math.isfinite(value)
+    }
     (output / "scores.json").write_text(json.dumps(defined))
     if reference["show_confusion"]:
         called = [TASK["classes"][code] for code in rows.called]

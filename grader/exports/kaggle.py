@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from grader.errors import Refusal
+from grader.event.public_files import DEFINITION, PublicFiles
 from grader.event.store import Event
 from grader.exports.scorer import plain
 from grader.exports.standalone import scoring_source
@@ -46,13 +47,15 @@ def export_kaggle(event: Event, folder: Path) -> None:
         raise Refusal(
             'Kaggle would misread some ids or classes: "NA" and "None" as holes, or "07" as "7". Rename them.'
         )
-    for name, path in event.task.files.items():
+    files = PublicFiles(event.task)
+    for name, path in files.on_disk().items():
         (folder / "data" / name).parent.mkdir(parents=True, exist_ok=True)
         if name in ("train.csv", "test.csv"):  # copied as text, with the id first
             table = pd.read_csv(path, dtype=str, keep_default_na=False)
             table.set_index(spec.id).to_csv(folder / "data" / name, lineterminator="\n")
         else:
             shutil.copyfile(path, folder / "data" / name)
+    (folder / "data" / DEFINITION).write_bytes(files.definition)
     (folder / "host").mkdir()
     solution.to_csv(folder / "host" / "solution.csv", index=False, lineterminator="\n")
     # Kaggle inspects the annotations of score(), so they must be real classes: no `from __future__`.

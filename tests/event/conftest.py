@@ -8,6 +8,7 @@ import psutil
 import pytest
 
 from grader.event.store import Event
+from grader.event.teams import Member
 from grader.event.web import create_app
 from tests.helpers import make_challenge
 
@@ -18,7 +19,7 @@ def event(tmp_path):
     event = Event(
         make_challenge(tmp_path / "event", {f"r{row}": "abc"[row % 3] for row in range(300)}).folder
     )
-    event.tokens = event.teams.register({"A": ["one", "two"], "B": [], "C": []})
+    event.tokens = event.teams.register({"A": [Member("one"), Member("two")], "B": [], "C": []})
     return event
 
 
@@ -44,8 +45,8 @@ def web(event):
     def bearer(team):
         return {"Authorization": f"Bearer {event.tokens.get(team, team)}"}
 
-    def upload(team, content):
-        data = {"file": (io.BytesIO(content), "p.csv")}
+    def upload(team, content, **fields):
+        data = {"file": (io.BytesIO(content), "p.csv"), **fields}
         return app.test_client().post("/api/submissions", data=data, headers=bearer(team))
 
     def form(path, **fields):
@@ -53,7 +54,6 @@ def web(event):
         return client.post(path, data={"csrf": csrf, **fields}, follow_redirects=True)
 
     def board():
-        app.extensions["glitchlab"].board.settle()
         return client.get("/api/leaderboard").json["rows"]
 
     def as_organiser():
@@ -67,8 +67,8 @@ def serve(event):
     """Starts `glitchlab serve` on a free loopback port. The process has `.url`."""
     started = []
 
-    def start(*options):
-        command = [sys.executable, "-m", "challenge", "serve", event.task.folder, "--port", "0", *options]
+    def start(*options, folder=event.task.folder):
+        command = [sys.executable, "-m", "challenge", "serve", folder, "--port", "0", *options]
         process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         started.append(process)
         process.url = process.stdout.readline().split()[-1]

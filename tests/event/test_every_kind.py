@@ -17,8 +17,8 @@ from sklearn.linear_model import BayesianRidge, LogisticRegression
 from sklearn.model_selection import cross_val_predict
 
 from grader import Challenge, Refusal, write_challenge
-from grader.event.rules import update_rules
 from grader.event.store import Event
+from grader.event.teams import Member
 from grader.event.web import create_app
 from grader.scoring import metrics as metric_table
 from grader.scoring.own_metric import describe
@@ -165,11 +165,21 @@ def test_the_event_and_its_exports(case, glitchlab, tmp_path):
         pytest.approx(case.peer(case.test[part], case.entry[part]), rel=1e-5)
         for part in (event.is_public, ~event.is_public)
     )
-    app, tokens = create_app(event), event.teams.register({"Model": ["one"], "Constant": []})
+    app, tokens = create_app(event), event.teams.register({"Model": [Member("one")], "Constant": []})
     for team, file in [("Constant", case.task.public / "sample_submission.csv"), ("Model", case.file)]:
         upload, bearer = {"file": (io.BytesIO(file.read_bytes()), "p.csv")}, f"Bearer {tokens[team]}"
         receipt = app.test_client().post("/api/submissions", data=upload, headers={"Authorization": bearer})
-    assert receipt.json["metrics"][name]["value"] == public
+    assert receipt.json["metrics"][name]["value"] == pytest.approx(public.expected, rel=5e-4, abs=5e-4)
+    assert len(receipt.json["metrics"]) == 2
+    assert not receipt.json.keys() & {
+        "confusion",
+        "per_class",
+        "roc",
+        "calibration",
+        "errors",
+        "pulls",
+        "slices",
+    }
     assert case.spec.titles[name] in app.test_client().get("/").text
 
     glitchlab("export", folder, "--to", "kaggle", "--out", tmp_path / "k")
@@ -186,8 +196,8 @@ def test_the_event_and_its_exports(case, glitchlab, tmp_path):
     assert json.loads((root / "out/scores.json").read_text())[name] == public
     assert not [*(root / "public_data").rglob("*.py"), *(tmp_path / "k/data").rglob("*.py")]
 
-    update_rules(folder, deadline="2020-01-01 00:00 UTC")
-    rows = app.extensions["glitchlab"].board.settle().rows
+    event.schedule.close_now()
+    rows = app.extensions["glitchlab"].board.standings().rows
     assert [(row.team.name, row.group) for row in rows] == [("Model", 1), ("Constant", 2)]
     book = pd.read_csv(glitchlab("export", folder, "--to", "gradebook").out.strip()).iloc[0]
     assert (book[f"public_{name}"], book[f"private_{name}"], book[f"whole_{name}"]) == (

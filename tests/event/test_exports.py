@@ -1,4 +1,5 @@
 import json
+import sqlite3
 import subprocess
 import sys
 import zipfile
@@ -8,6 +9,8 @@ import pandas as pd
 import pytest
 import yaml
 
+from grader import Challenge
+from grader.event.database import Database
 from grader.event.rules import update_rules
 from grader.event.store import Event
 from tests.helpers import make_challenge
@@ -85,3 +88,61 @@ def test_the_codabench_scorer_gives_the_graders_numbers(glitchlab, scored, tmp_p
 
         (given / "res/folder/p.csv").write_bytes(entry.read_bytes().rsplit(b"\n", 2)[0])
         assert "missing: 000" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_both_exports_carry_every_public_file_and_a_current_definition(glitchlab, event, tmp_path):
+    (event.task.public / "challenge.toml").write_text("stale")
+    (event.task.public / "more").mkdir()
+    (event.task.public / "more/notes.txt").write_text("notes")
+    glitchlab("export", event.task.folder, "--to", "kaggle", "--out", tmp_path / "k")
+    with zipfile.ZipFile(glitchlab("export", event.task.folder, "--to", "codabench").out.strip()) as bundle:
+        bundle.extractall(tmp_path / "c")
+    for folder in [tmp_path / "k/data", tmp_path / "c/public_data"]:
+        assert Challenge(folder).files.keys() == event.task.files.keys() >= {"more/notes.txt"}
+
+
+@pytest.mark.parametrize("size", [1e15, 1e-21])
+def test_codabench_can_store_every_score_and_takes_no_late_entrant(glitchlab, tmp_path, size):
+    task = make_challenge(tmp_path / "event", {f"r{row}": row * size for row in range(20)})
+    with zipfile.ZipFile(glitchlab("export", task.folder, "--to", "codabench").out.strip()) as bundle:
+        bundle.extractall(root := tmp_path / "bundle")
+    definition = yaml.safe_load((root / "competition.yaml").read_text())
+    final = definition["phases"][1]
+    assert pd.Timestamp(final["end"]) - pd.Timestamp(final["start"]) == pd.Timedelta("1s")
+    assert definition["leaderboards"][0]["columns"][0]["title"] == f"RMSE / 1e{np.log10(size):.0f}"
+    (root / "reference_public").rename(root / "ref")
+    (root / "res").mkdir()
+    for error, expected in [(2, 2), (1e20, 9_999_999_999)]:
+        (root / "res/p.csv").write_text(
+            "id,label\n" + "".join(f"r{n},{(n + error) * size}\n" for n in range(20))
+        )
+        subprocess.run([sys.executable, root / "scoring_program/score.py", root, root / "out"], check=True)
+        scores = json.loads((root / "out/scores.json").read_text())
+        assert scores["rmse"] == pytest.approx(expected) and max(map(abs, scores.values())) < 1e10
+
+
+def test_nothing_is_exported_to_where_anyone_can_download_it(glitchlab, event):
+    for name in ["public/x.csv", "private/../public/new/x.csv"]:
+        assert (
+            "Anyone can"
+            in glitchlab(
+                "export", event.task.folder, "--to", "gradebook", "--out", event.task.folder / name
+            ).err
+        )
+    assert len(list(event.task.public.iterdir())) == 5
+
+
+def test_a_backup_is_whole_or_absent(glitchlab, event, monkeypatch):
+    def full_disk(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    backups = event.task.folder / "backups"
+    with monkeypatch.context() as patch:
+        patch.setattr(Database, "back_up", full_disk)
+        assert (
+            "Nothing was exported"
+            in glitchlab("export", event.task.folder, "--to", "backup", "--out", backups / "1").err
+        )
+    assert not list(backups.iterdir())
+    glitchlab("export", event.task.folder, "--to", "backup", "--out", backups / "1")
+    assert len(Event(backups / "1").teams.all()) == 3

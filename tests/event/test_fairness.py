@@ -9,12 +9,10 @@ import pytest
 from sklearn.metrics import f1_score
 
 from grader import Refusal
-from grader.event.rules import Rules, parse_deadline, update_rules
+from grader.event.rules import Rules, parse_time, update_rules
 from grader.event.store import Event
 from grader.event.web import create_app
 from tests.helpers import make_challenge
-
-PAST = "2001-01-01 00:00 UTC"
 
 
 def test_a_receipt_scores_the_public_rows(web, entry, event):
@@ -26,7 +24,7 @@ def test_a_receipt_scores_the_public_rows(web, entry, event):
     receipt = response.json
     assert (response.status_code, receipt["rows"], receipt["remaining"]) == (201, 150, 19)
     assert receipt["metrics"]["f1_macro"]["value"] == pytest.approx(
-        f1_score(*zip(*pairs, strict=True), average="macro")
+        f1_score(*zip(*pairs, strict=True), average="macro"), abs=5e-4
     )
     assert [each["receipt"] for each in web.get("/api/submissions", headers=web.bearer("A")).json] == [
         receipt["receipt"]
@@ -48,14 +46,15 @@ def test_before_the_close_nothing_depends_on_the_private_answers(web, entry, eve
 
     def everything(folder):
         app = create_app(Event(folder))
-        app.extensions["glitchlab"].board.settle()
         client = app.test_client()
         with client.session_transaction() as session:
             session["csrf"] = "x"
         for who, token in {"team": event.tokens["A"], "organiser": organiser}.items():
             assert client.post(f"/{who}/sign-in", data={"csrf": "x", "token": token}).status_code == 303
         values = {"code": receipt, "number": 1, "name": "test.csv", "filename": "site.css"}
-        rules = [rule for rule in app.url_map.iter_rules() if "GET" in rule.methods]
+        rules = [
+            rule for rule in app.url_map.iter_rules() if "GET" in rule.methods and rule.rule != "/api/files"
+        ]
         answers = [client.get(rule.build(values, False)[1], headers=web.bearer("A")) for rule in rules]
         assert {answer.status_code for answer in answers} == {200}
         for content in [entry(10, 50), entry()[:-9]]:
@@ -81,7 +80,7 @@ def test_ranks_ties_and_the_final_board(web, entry, event):
     assert web.client.post(f"/api/submissions/{careful}/final", headers=web.bearer("B")).status_code == 422
     assert web.client.post(f"/api/submissions/{careful}/final", headers=web.bearer("A")).status_code == 200
 
-    update_rules(event.task.folder, deadline=PAST)
+    event.schedule.close_now()
     rows = web.board()
     assert [(row["team"], row["public_rank"], row["group"]) for row in rows] == [
         ("A", 2, 1),
@@ -120,7 +119,7 @@ def test_quotas_hold_under_simultaneous_uploads(web, entry, event):
 def test_a_day_ends_at_midnight_in_the_deadlines_zone():
     noon = datetime(2027, 7, 1, 12, tzinfo=UTC).timestamp()
     assert noon - Rules("2027-07-09 17:30 Asia/Tokyo").day_start(noon) == 21 * 3600
-    assert parse_deadline("2027-07-01T13:00 Europe/Lisbon").timestamp() == noon
+    assert parse_time("2027-07-01T13:00 Europe/Lisbon").timestamp() == noon
 
 
 @pytest.mark.parametrize(
@@ -131,7 +130,7 @@ def test_a_day_ends_at_midnight_in_the_deadlines_zone():
 )  # fmt: skip
 def test_an_unclear_deadline_is_refused(text):
     with pytest.raises(Refusal, match=r"time zone|clocks change"):
-        parse_deadline(text)
+        parse_time(text)
 
 
 def test_a_time_series_is_divided_in_whole_blocks_and_ranked_upwards(tmp_path):

@@ -7,34 +7,16 @@ import pytest
 
 from grader import Refusal
 from grader.event import database, site
-from grader.event.rules import update_rules
 from grader.event.store import DATABASE, Event
-from grader.event.teams import ROSTER_COLUMNS, read_roster
-from grader.reading import tables
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        'team,members\nÉchos,"Ünal, A.; Li, B."\n007,\n',
-        'Class list\n\n Team ;Members\nÉchos;"Ünal, A.\nLi, B."\n007;\n;\n',
-        'name,team\n"Ünal, A.",Échos\n"Li, B.",échos \n,007\n',
-        'Team,Name,Team members\nÉchos,nickname,"Ünal, A.; Li, B."\n007,,\n',
-        'team,First name,Last name\nÉchos,"Ünal,",A.\nÉchos,"Li,",B.\n007,,\n',
-        "team\tMember 1\tMember 2\nÉchos\tÜnal, A.\tLi, B.\n007\n",
-    ],
-)
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252"])
-def test_rosters_as_saved(text, encoding):
-    table = tables.parse_table(text.encode(encoding), "r.csv", ROSTER_COLUMNS)
-    assert read_roster(table) == {"Échos": ["Ünal, A.", "Li, B."], "007": []}
+from grader.event.teams import Member
 
 
 def test_teams_can_be_added_and_tokens_replaced_while_it_runs(glitchlab, web, entry, event, tmp_path):
     (roster := tmp_path / "roster.csv").write_text("team,members\na,three\n=HYPERLINK(1),x\n")
-    (row,) = csv.DictReader(io.StringIO(glitchlab("teams", event.task.folder, roster).out))
+    known, row = csv.DictReader(io.StringIO(glitchlab("teams", event.task.folder, roster).out))
+    assert known == {"team": "A", "token": event.tokens["A"]}
     assert row["team"] == "'=HYPERLINK(1)" and web.upload(row["token"], entry()).status_code == 201
-    assert "Entries left" in web.form("/team/sign-in", token=event.tokens["A"]).text
+    assert "20 entries left" in web.form("/team/sign-in", token=event.tokens["A"]).text
     new = glitchlab("teams", event.task.folder, "--replace", "A").out.split(",")[-1].strip()
     assert [web.upload(token, entry()).status_code for token in ["A", new]] == [401, 201]
     assert "Sign in" in web.get("/team").text
@@ -84,13 +66,13 @@ def test_one_noisy_team_locks_nobody_else_out(web, entry, event, monkeypatch):
 
 def test_withdrawal_flags_and_the_gradebook(web, entry, event):
     event.submit(event.teams.baseline("reference"), entry(30, 30), "reference")
-    web.upload("A", entry(25, 15))
+    web.upload("A", entry(25, 15, start=40))
     perfect = web.upload("A", entry()).json["receipt"]
     page = web.as_organiser().text
-    assert "Far above the reference" in page and page.count("has not submitted") == 2
-    assert "Far above" not in web.get("/").text
+    assert "far above the reference" in page and page.count("has not submitted") == 2
+    assert "far above" not in web.get("/").text
     web.form("/organiser/teams/1/withdraw", receipt=perfect)
-    assert "Far above" not in web.get("/organiser").text
+    assert "far above" not in web.get("/organiser").text
     web.form("/organiser/deadline", close="on")
     rows = list(csv.DictReader(io.StringIO(web.get("/organiser/gradebook.csv").data.decode("utf-8-sig"))))
     assert [(r["student"], r["team"], r["rank"], r["private_f1_micro"], r["note"]) for r in rows] == [
@@ -104,7 +86,8 @@ def test_withdrawal_flags_and_the_gradebook(web, entry, event):
 def test_extending_the_deadline(web, entry, event):
     path, later = event.task.folder / "challenge.toml", "2999-01-01 12:00 Europe/Lisbon"
     path.write_text("# my note\n" + path.read_text())
-    update_rules(event.task.folder, deadline="2001-01-01 12:00 UTC")
+    web.upload("B", entry())
+    event.schedule.close_now()
     web.as_organiser()
     assert "time zone" in web.form("/organiser/deadline", deadline="2999-01-01 12:00").text
     web.get("/")
@@ -138,10 +121,11 @@ def test_a_corrected_answer_rescores_every_upload_at_the_next_start(glitchlab, w
 
 
 def test_a_late_joiner_is_added_to_the_members(event):
-    event.teams.register({"a": ["two", "three"]})
-    assert event.teams.all()[0].members == ["one", "two", "three"]
-    event.teams.register({"a": ["two"]}, reset_members=True)
-    assert event.teams.all()[0].members == ["two"]
+    one, two, three = map(Member, ["one", "two", "three"])
+    event.teams.register({"a": [two, three]})
+    assert event.teams.all()[0].members == [one, two, three]
+    event.teams.register({"a": [two]}, reset_members=True)
+    assert event.teams.all()[0].members == [two]
 
 
 def test_a_backup_opens_whole(glitchlab, web, entry, event):

@@ -41,7 +41,7 @@ def test_submit_from_the_command_line_and_a_notebook(glitchlab, serve, event, en
     assert (
         shown.metrics["f1_macro"].value == 1
         and "18 entries left" in str(shown)
-        and "gl-heat" in shown._repr_html_()
+        and 'gl-heat">' not in shown._repr_html_()
     )
     with pytest.raises(Refusal, match=r"from train\.csv"):
         submit(event.task.train, server.url, token)
@@ -133,7 +133,7 @@ def test_the_pages_in_a_browser(browser, serve, event, entry, tmp_path):
 
     browser.get(f"{server.url}/team")
     fill("token", event.tokens["A"])
-    for content, answer in [(entry()[:-7], "test ids is missing"), (entry(20), "Worst confusions")]:
+    for content, answer in [(entry()[:-7], "test ids is missing"), (entry(20), "come after the close")]:
         (tmp_path / "p.csv").write_bytes(content)
         fill("file", str(tmp_path / "p.csv"))
         assert find(answer).is_displayed()
