@@ -2,12 +2,16 @@
 
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from grader.errors import Refusal
+
+Result = TypeVar("Result")
 
 MIGRATIONS = [
     [
@@ -47,6 +51,7 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self._lock = threading.RLock()
+        self._waiting: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         try:
             self._connection = sqlite3.connect(
                 path, timeout=30, isolation_level=None, check_same_thread=False
@@ -84,6 +89,35 @@ class Database:
         with self._lock, self._connection:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
+
+    def share_transaction(self, write: Callable[[], Result]) -> Result:
+        """Run `write` in one transaction with those of other threads, so that a rush waits for the disk once.
+
+        `write` may raise a `Refusal`, but only before it changes anything. Any other error undoes them all.
+        """
+        outcome: Future[Result] = Future()
+        self._waiting.append((write, outcome))
+        with self._lock:
+            if not outcome.done():
+                self._write_all([self._waiting.popleft() for _ in range(len(self._waiting))])
+        return outcome.result()
+
+    def _write_all(self, batch: list[tuple[Callable[[], Any], Future[Any]]]) -> None:
+        results: list[Any] = []
+        try:
+            with self.transaction():
+                for write, _ in batch:
+                    try:
+                        results.append(write())
+                    except Refusal as refusal:
+                        results.append(refusal)
+        except Exception as error:
+            results = [error] * len(batch)
+        for (_, outcome), result in zip(batch, results, strict=True):  # only now that it is on the disk
+            if isinstance(result, Exception):
+                outcome.set_exception(result)
+            else:
+                outcome.set_result(result)
 
     def setting(self, name: str) -> Any:
         row = self.one("SELECT value FROM settings WHERE name = ?", name)

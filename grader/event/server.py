@@ -27,6 +27,9 @@ from grader.event.web import create_app
 
 MOST_CONNECTIONS = 1000
 
+THREADS = 48
+"""Most of them wait for the disk, and those that wait together share one write."""
+
 LAST_SECONDS = 1.5
 """For this long before the deadline, a rush is only taken in. Scoring it would delay the reading."""
 
@@ -113,6 +116,7 @@ class Server(TcpWSGIServer):
         self.site = app.extensions["glitchlab"]
         settings = Adjustments(
             connection_limit=_connection_limit(),
+            threads=THREADS,
             backlog=4096,
             recv_bytes=262_144,
             max_request_body_size=2**40,
@@ -127,7 +131,7 @@ class Server(TcpWSGIServer):
         closes = self.site.event.rules.closes
         if (
             closes
-            and self.task_dispatcher.queue
+            and self.task_dispatcher.active_count > 2
             and 0 < (left := closes.timestamp() - time.time()) < LAST_SECONDS
         ):
             time.sleep(left)

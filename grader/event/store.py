@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import secrets
+import threading
 import time
 import zlib
 from collections.abc import Sequence
@@ -51,6 +52,7 @@ class Event:
         row_bytes = 170 + 30 * len(self.spec.prediction.columns)
         self.upload_limit = min(MAX_BYTES, max(5, math.ceil(len(self.key.ids) * row_bytes / 1e6)) * 10**6)
         self.db = Database(self.task.folder / DATABASE)
+        self._scoring = threading.Semaphore(2)  # bounds the memory that uploads take at one time
         self.teams = Teams(self.db)
         self.schedule = Schedule(self.task.folder, self.db)
         public_share = self.rules.public_share
@@ -183,11 +185,13 @@ class Event:
         now, name, rules = arrived or time.time(), abbreviate(name), self.rules
         if rules.phase(now) == "waiting" and not team.baseline:
             self.require_started(now)  # before a refusal could quote the test ids
-        predicted = self._read(content, name)
-        report = self._public_report(predicted)
-        digest, score, metrics, packed = self._scored(predicted, report)
-        upload = zlib.compress(content, 1)
-        with self.db.transaction():
+        with self._scoring:
+            predicted = self._read(content, name)
+            report = self._public_report(predicted)
+            digest, score, metrics, packed = self._scored(predicted, report)
+            upload = zlib.compress(content, 1)
+
+        def store() -> tuple[int, Report | None]:
             query = "SELECT id FROM entries WHERE team = ? AND digest = ? AND practice <= ? ORDER BY id"
             if first := self.db.one(query, team.id, digest, practice):
                 return first["id"], None
@@ -202,7 +206,9 @@ class Event:
             (entry,) = self.db.one(insert, receipt, team.id, now, name, digest, score, practice)
             self.db.all("INSERT INTO contents VALUES (?, ?, ?, ?)", entry, metrics, packed, upload)
             self.db.all("INSERT OR IGNORE INTO settings VALUES ('answers', ?)", self._answers)
-        return entry, report
+            return entry, report
+
+        return self.db.share_transaction(store)
 
     def require_started(self, now: float) -> None:
         if (rules := self.rules).phase(now) == "waiting":
