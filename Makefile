@@ -7,7 +7,7 @@ TOOLS := $(VENV)/.tools
 # A folder made by `make wheelhouse` lets the installation run with no network.
 FROM := $(if $(wildcard wheelhouse),--no-index --find-links wheelhouse)
 
-.PHONY: install tools demo lab test lint notebooks lessons bench book newest wheelhouse constraints
+.PHONY: install tools demo lab test lint notebooks lessons bench book newest wheelhouse constraints platforms
 
 install: $(READY)
 
@@ -58,6 +58,15 @@ newest:
 
 wheelhouse: $(READY)
 	$(BIN)/python -m pip download --dest wheelhouse --constraint constraints.txt ".[$(EXTRAS)]"
+
+# That every pinned package has a wheel for each platform and Python.
+PLATFORMS := x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin x86_64-pc-windows-msvc
+platforms: $(TOOLS)
+	for platform in $(PLATFORMS); do for python in 3.11 3.12 3.13 3.14; do \
+		MACOSX_DEPLOYMENT_TARGET=14.0 $(BIN)/uv pip compile pyproject.toml --constraint constraints.txt --quiet \
+			--only-binary :all: --python-platform $$platform --python-version $$python >/dev/null \
+			|| { echo "No wheels for $$platform, Python $$python"; exit 1; }; \
+	done; done
 
 constraints:
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -12,7 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from challenge import paths, registry
-from challenge.libraries import REINSTALL, fix_for
+from challenge.libraries import NO_TENSORFLOW, REINSTALL, fix_for
 from grader.errors import Refusal, counted
 
 LIBRARIES = ["pandas", "sklearn", "seaborn", "xgboost", "keras", "jupyterlab", "ipywidgets"]
@@ -26,6 +26,8 @@ def _library(module: str) -> str:
     # In a process of its own, because a broken binary library can crash the one that imports it.
     code = f"import {module}; print({module}.__version__)"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, errors="replace")
+    if result.returncode and fix_for(result.stderr) == NO_TENSORFLOW:
+        return f"not available. {NO_TENSORFLOW}"
     if result.returncode:
         cause = (result.stderr.strip().splitlines() or ["it crashed"])[-1]
         raise Refusal(f"cannot be imported ({cause}).\n{fix_for(result.stderr)}")
