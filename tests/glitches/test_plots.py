@@ -17,11 +17,13 @@ def test_the_box_spans_the_glitchs_duration_and_band():
 
 def test_a_live_figure_follows_its_slider(monkeypatch):
     shown, slider = [], IntSlider(1)
-    monkeypatch.setattr("IPython.display.display", shown.append)
+    for method in ["display", "update"]:  # an ordinary output, which outlives the kernel
+        monkeypatch.setattr(
+            f"IPython.display.DisplayHandle.{method}", lambda _, image: shown.append(image.data)
+        )
     live(power=slider)(lambda power: plt.plot(np.arange(5) ** power))
-    picture = shown[0].children[-1]
-    first = bytes(picture.value)
     slider.value = 3
-    assert first.startswith(b"\x89PNG") and bytes(picture.value) != first
     slider.value = 1
-    assert bytes(picture.value) == first and slider.description == "power" and not plt.get_fignums()
+    first, moved, back = shown
+    assert first.startswith(b"\x89PNG") and moved != first and back == first
+    assert slider.description == "power" and not plt.get_fignums()
