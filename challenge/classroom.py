@@ -64,7 +64,7 @@ def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
             control.continuous_update = False
             control.observe(lambda _: picture.update(drawn()), "value")
         picture.display(drawn())
-        display(Markdown("*The controls need a running notebook. If none show below, run this cell again.*"))
+        display(Markdown("*The controls need a running notebook. After a restart, run this cell again.*"))
         display(VBox(list(controls.values())))
 
     return show
