@@ -157,6 +157,27 @@ def require_unseen(score: float, beyond_belief: float, lower_is_better: bool = F
     )
 
 
+def class_losses(network: Any, rows: Any, truth: Any) -> np.ndarray:
+    """The cross-entropy of each row, for a network that ends in a softmax."""
+    belief = output_of(network, rows)[np.arange(len(rows)), truth]
+    return -np.log(np.clip(belief, 1e-7, 1))
+
+
+def require_no_better_held_out(training_losses: np.ndarray, validation_losses: np.ndarray) -> None:
+    """Fail a network that does clearly better on the validation rows than on the training rows.
+
+    A network keeps no record of its rows, but it does best on those that it learned from. The bar is three
+    standard errors of the difference between the mean losses.
+    """
+    lead = training_losses.mean() - validation_losses.mean()
+    error = np.sqrt(sum(each.var() / len(each) for each in (training_losses, validation_losses)))
+    require(
+        lead <= 3 * error,
+        "It does clearly better on the validation rows than on the training rows, so it seems to have "
+        "learned from them. Build it again, and fit it to the training rows.",
+    )
+
+
 def require_score(what: str, score: float, target: float, advice: str, lower_is_better: bool = False) -> None:
     """`what` names the score, as in "macro F1 on the validation rows"."""
     reached = score <= target if lower_is_better else score >= target

@@ -254,7 +254,7 @@ pd.DataFrame(my_record.history).plot(xlabel="epoch", ylabel="cross-entropy", sty
 plt.show()
 # END SOLUTION
 
-exercises.trained_network.check(my_network, my_record, X_validation, y_validation)
+exercises.trained_network.check(my_network, my_record, (X_train, y_train), (X_validation, y_validation))
 
 # %% [markdown]
 # In your curves, look for the epoch where the validation loss levels off while the training loss goes on
@@ -267,7 +267,10 @@ exercises.trained_network.check(my_network, my_record, X_validation, y_validatio
 # hands in the small one.
 
 # %%
-if exercises.trained_network.check(my_network, my_record, X_validation, y_validation).status == "right":
+verdict = exercises.trained_network.check(
+    my_network, my_record, (X_train, y_train), (X_validation, y_validation)
+)
+if verdict.status == "right":
     probabilities = my_network.predict(scaler.transform(physical(task.test)), verbose=0)
 else:
     probabilities = network.predict(log_scaler.transform(logarithms(task.test)), verbose=0)

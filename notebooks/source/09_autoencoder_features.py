@@ -166,7 +166,7 @@ autoencoder.compile(keras.optimizers.Adam(0.005), loss="mse")
 autoencoder.fit(x_train, x_train, epochs=50, batch_size=128, verbose=0)
 # END SOLUTION
 
-exercises.deep_autoencoder.check(autoencoder, encoder, x_validation)
+exercises.deep_autoencoder.check(autoencoder, encoder, x_train, x_validation)
 
 # %% [markdown]
 # ## A map of the glitches
@@ -176,7 +176,7 @@ exercises.deep_autoencoder.check(autoencoder, encoder, x_validation)
 # shows the flat one.
 
 # %%
-is_right = exercises.deep_autoencoder.check(autoencoder, encoder, x_validation).status == "right"
+is_right = exercises.deep_autoencoder.check(autoencoder, encoder, x_train, x_validation).status == "right"
 best_encoder = encoder if is_right else flat_encoder
 extractors = {"PCA": pca.transform, "autoencoder": best_encoder.predict_on_batch}
 chosen = train["label"].isin(["Blip", "Koi_Fish", "Extremely_Loud", "Power_Line", "Whistle"]).to_numpy()

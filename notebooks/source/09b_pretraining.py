@@ -88,11 +88,11 @@ clean = np.tile(x_train, (5, 1))
 denoiser.fit(random.normal(clean, 0.5), clean, epochs=10, batch_size=128, verbose=0)
 # END SOLUTION
 
-exercises.denoiser.check(denoiser, noisy_validation, x_validation)
+exercises.denoiser.check(denoiser, x_train, noisy_validation, x_validation)
 
 # %%
-if exercises.denoiser.check(denoiser, noisy_validation, x_validation).status == "right":
-    denoised = denoiser.predict(noisy_validation, verbose=0)
+if exercises.denoiser.check(denoiser, x_train, noisy_validation, x_validation).status == "right":
+    denoised = denoiser.predict(noisy_validation)
     show({"clean": x_validation, "noisy": noisy_validation, "denoised": denoised})
 
 # %% [markdown]

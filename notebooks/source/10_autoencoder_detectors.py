@@ -213,7 +213,8 @@ exercises.expert.check(expert, threshold, prepared(validation), validation["labe
 #
 # **Exercise.** Several experts can work together. `table` has a row per glitch and a column of errors per
 # expert. Write `recognise(table, threshold)`, which returns the name of the best expert for each glitch, or
-# `"unknown"` if even that one's error is above the threshold.
+# `"unknown"` if even that one's error is above the threshold. `table.idxmin(axis=1)` names the column of
+# each row's smallest value.
 
 
 # %%

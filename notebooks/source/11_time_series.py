@@ -96,7 +96,7 @@ plt.show()
 # Like real data, some clips have gaps, filled with NaN. One NaN would spread through a Fourier transform to
 # the whole clip, so those clips must go.
 #
-# **Exercise.** `strain` has one row per clip. Return True for each clip that has no NaN.
+# **Exercise.** `strain` has one row per clip. Return True for each clip that has no NaN. See `np.isnan`.
 
 
 # %%

@@ -164,7 +164,7 @@ cnn_1d.compile(keras.optimizers.Adam(0.003), loss="sparse_categorical_crossentro
 cnn_1d.fit(series_train, y_train, epochs=15, verbose=0)
 # END SOLUTION
 
-exercises.cnn_1d.check(cnn_1d, series_validation, y_validation)
+exercises.cnn_1d.check(cnn_1d, (series_train, y_train), (series_validation, y_validation))
 
 # %% [markdown]
 # ## Spectrograms as pictures
@@ -212,13 +212,15 @@ cnn_2d.compile(keras.optimizers.Adam(0.003), loss="sparse_categorical_crossentro
 cnn_2d.fit(pictures_train, y_train, epochs=10, verbose=0)
 # END SOLUTION
 
-exercises.cnn_2d.check(cnn_2d, pictures_validation, y_validation)
+exercises.cnn_2d.check(cnn_2d, (pictures_train, y_train), (pictures_validation, y_validation))
 
 # %%
 networks = {"first CNN": (first, as_series)}
-if exercises.cnn_1d.check(cnn_1d, series_validation, y_validation).status == "right":
+verdict = exercises.cnn_1d.check(cnn_1d, (series_train, y_train), (series_validation, y_validation))
+if verdict.status == "right":
     networks["your 1D CNN"] = (cnn_1d, as_series)
-if exercises.cnn_2d.check(cnn_2d, pictures_validation, y_validation).status == "right":
+verdict = exercises.cnn_2d.check(cnn_2d, (pictures_train, y_train), (pictures_validation, y_validation))
+if verdict.status == "right":
     networks["your 2D CNN"] = (cnn_2d, as_pictures)
 
 # %% [markdown]

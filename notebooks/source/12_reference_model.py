@@ -156,10 +156,10 @@ my_validation = np.hstack([own_validation, from_train @ one_hot / from_train.sum
 my_model = ExtraTreesClassifier(80, max_features=0.4, n_jobs=-1, random_state=0).fit(my_train, train["label"])
 # END SOLUTION
 
-exercises.voting_model.check(my_model, my_validation, validation)
+exercises.voting_model.check(my_model, my_validation, train, validation)
 
 # %% [markdown]
-# The helper's `Neighbours` does the same for several $\tau$. It also gives more weight to a neighbour whose
+# The kit's `Neighbours` does the same for several $\tau$. It also gives more weight to a neighbour whose
 # shape is similar. We use three, and also try the mistake of letting glitches vote for themselves.
 
 # %%

@@ -157,7 +157,8 @@ def rebuild_scores(ring):
     live = ring.x[ring.x.max(axis=1) > ring.x.min(axis=1)]
     sizes = live.std(axis=1)
     shapes = live.sub(live.mean(axis=1), axis=0).div(sizes, axis=0).to_numpy()
-    errors = sizes * (shapes - rebuild(shapes, width=32, bottleneck=3, epochs=40)).std(axis=1)
+    misses = shapes - rebuild(shapes, width=32, bottleneck=3, epochs=40)
+    errors = sizes * np.sqrt((misses**2).mean(axis=1))
     return errors / errors.median()
 
 
@@ -202,7 +203,8 @@ plt.show()
 # The amplitude at a BPM is $A = \sqrt{2J\beta}$, where $2J$ is the strength of the kick. We do not know that,
 # so we take it to be the mean of $A^2/\beta_\text{model}$ around the ring.
 #
-# **Exercise.** Write `beating(amplitude, beta)`, for arrays of the amplitudes and the model's betas.
+# **Exercise.** Write `beating(amplitude, beta)`, for arrays of the amplitudes and the model's betas. It
+# returns each BPM's beta-beating.
 
 
 # %%
@@ -256,10 +258,10 @@ print(
 rows.head(3)
 
 # %% [markdown]
-# Beside our three features, the table has each BPM's `noise`, its largest `spike`, its count of `zeros`, and
-# the model's `beta` and phase `mu`. Classifiers to try include `RandomForestClassifier` and
-# `HistGradientBoostingClassifier`, in `sklearn.ensemble`. Both are made of decision trees, and learn with
-# `fit(rows, labels)`.
+# The table has our three features, with the tune as a `tune_offset`. It also has each BPM's `noise`, its
+# largest `spike`, its count of `zeros`, and the model's `beta` and phase `mu`. Classifiers to try include
+# `RandomForestClassifier` and `HistGradientBoostingClassifier`, in `sklearn.ensemble`. Both are made of
+# decision trees, and learn with `fit(rows, labels)`.
 #
 # **Your turn.** Choose a scikit-learn classifier and its columns by cross-validating on whole rings. Look at
 # the worst fold as well as the mean, for some models fail badly on one unusual ring. Then fit it to the

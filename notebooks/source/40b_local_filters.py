@@ -66,6 +66,8 @@ plt.show()
 #
 # **Exercise.** After `dropna()`, the row above is not always an hour ago. Write `hour_before(series)`: for
 # each timestamp of `series`, its value one hour earlier, or NaN if that hour is not there.
+# `series.shift(freq="1h")` makes every timestamp an hour later, and `reindex(times)` looks up the values at
+# the given times.
 
 
 # %%
@@ -106,9 +108,9 @@ plt.show()
 # strongly there. A single fit to all hours would have averaged that away. Fitting each group of hours apart
 # is called **localising** the filter.
 #
-# **Your turn.** Write `daily_slopes(table)`, for a table like `station`, gaps and all. Return 24 values of
-# $b_0$: the first for local times from 0 h up to 1 h, and so on. The check plants a daily pattern in new
-# data, and you must recover it.
+# **Your turn.** Write `daily_slopes(table)`, for a table with the columns `dst`, `delta_h` and `local_time`
+# of `station`, gaps and all. Return 24 values of $b_0$: the first for local times from 0 h up to 1 h, and so
+# on. The check plants a daily pattern in new data, and you must recover it.
 
 
 # %%

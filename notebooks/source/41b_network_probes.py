@@ -113,8 +113,8 @@ plt.show()
 #
 # **Your turn.** Write `make_storm(network, vbs)`. `vbs` is a list with the driver of each hour. Start from a
 # Dst of 0, hold the pressure at 3 nPa, and return the Dst that the network gives for each hour.
-# `network.predict` takes a table like `made_up`, even of one row, and returns a Series. The check tries it
-# with other networks.
+# `network.predict` takes a table like `made_up`, even of one row, and returns a Series. For one row, give
+# `pd.DataFrame` a list with one dictionary in it. The check tries your function with other networks.
 
 
 # %%

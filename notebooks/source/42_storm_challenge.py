@@ -101,7 +101,8 @@ plt.show()
 # interpolation reads the future, and earns a score that no working service could match.
 #
 # **Exercise.** Write `recent_peak(vbs)`: for each hour of an unbroken Series, the largest value of that hour
-# and the five before it. Skip any NaN, and use what there is at the start.
+# and the five before it. Skip any NaN, and use what there is at the start. `vbs.rolling(n)` makes windows of
+# `n` hours that end at each hour. With `min_periods=1`, one known value in a window is enough.
 
 
 # %%

@@ -79,6 +79,7 @@ def test_my_network(hours):
     wrong = {
         "`fit` method": MLPRegressor(),
         "validation year too": fitted(inputs),
+        "validation year alone": fitted(inputs.loc["2003"]),
         "Dst itself": fitted(target=hours["dst"]),
         "unscaled rows": fitted()[-1],
         "enough steps": fitted(max_iter=1),
@@ -117,7 +118,16 @@ def test_my_entry(hours):
         fitted = (Ridge() if model is None else model).fit(features(rows), rows["dst"])
         return lambda table: fitted.predict(features(table))
 
+    honest = entry(model=DecisionTreeRegressor(max_depth=6, random_state=0))
+
+    def half_remembered(table):
+        predicted = pd.Series(honest(table), table.index)
+        return predicted + 0.3 * (validation["dst"] - predicted).reindex(table.index).fillna(0)
+
     wrong = {
+        "further ahead": half_remembered,
+        "begin with NaN": lambda table: table["vbs"].fillna(0).shift(),
+        "Fill the gaps": lambda table: table["vbs"],
         "reads the future": entry(lambda vbs: averaged(vbs.interpolate().fillna(0))),
         "centred": entry(lambda vbs: vbs.fillna(0).rolling(9, center=True, min_periods=1).mean()),
         "`train` alone": entry(rows=hours),
@@ -128,5 +138,4 @@ def test_my_entry(hours):
         "published": dst.obrien,
         "should be a function": Ridge(),
     }
-    sound = [entry(), entry(model=DecisionTreeRegressor(max_depth=6, random_state=0))]
-    assert_verdicts(my_entry, sound, wrong, train, validation)
+    assert_verdicts(my_entry, [entry(), honest], wrong, train, validation)

@@ -55,15 +55,18 @@ def test_neural_network(rows):
     def forward(bend=np.tanh, axis=1):
         return lambda x, w1, b1, w2, b2: softmax(bend(x @ w1 + b1) @ w2 + b2, axis=axis)
 
-    def classifier(x, epochs):
-        fitted = trained([64, 64, 22], x, rows.y, "sparse_categorical_crossentropy", "softmax", epochs)
-        return fitted, getattr(fitted, "record", None), rows.X_new, rows.y_new
+    both = (rows.X, rows.y), (rows.X_new, rows.y_new)
+
+    def classifier(x, epochs, y=rows.y):
+        fitted = trained([64, 64, 22], x, y, "sparse_categorical_crossentropy", "softmax", epochs)
+        return fitted, getattr(fitted, "record", None), *both
 
     cases = {
         "trained_network": (
             classifier(rows.X, 20),
             {
-                "not compiled": (network(), None, rows.X_new, rows.y_new),
+                "not compiled": (network(), None, *both),
+                "better on the validation rows": classifier(rows.X_new, 15, rows.y_new),
                 "not been trained": classifier(rows.X, 0),
                 "scaled": classifier(rows.raw, 1),
                 "more epochs": classifier(rows.X, 1),
@@ -97,9 +100,10 @@ def test_autoencoder_features(rows):
         return np.mean((x - pca.inverse_transform(pca.transform(x))) ** 2)
 
     def halves(network, layers=2):
-        return network, keras.Sequential(network.layers[:layers]), rows.x_new
+        return network, keras.Sequential(network.layers[:layers]), rows.x, rows.x_new
 
     deep = trained([32, 2, 32, 6], rows.x, rows.x, epochs=25)
+    blips = rows.x_new[rows.labels_new == "Blip"]
     x = np.random.default_rng(0).normal(size=(50, 6))
     cases = {
         "reconstruction_errors": (
@@ -119,7 +123,11 @@ def test_autoencoder_features(rows):
                 "hidden layers with activations": halves(trained([2, 6], rows.x, rows.x, epochs=3), 1),
                 "no activation": halves(trained([8, 2, 6], rows.x, rows.x, last="sigmoid", epochs=1)),
                 "gives 32 numbers": halves(deep, 1),
-                "layers of its own": (deep, trained([2], rows.x, None, epochs=0), rows.x_new),
+                "layers of its own": (deep, trained([2], rows.x, None, epochs=0), rows.x, rows.x_new),
+                "better on the validation rows": (
+                    *halves(trained([32, 2, 32, 6], blips, blips, epochs=30))[:3],
+                    blips,
+                ),
             },
         ),
     }
@@ -171,11 +179,14 @@ def test_pretraining(rows):
         return build
 
     random = np.random.default_rng(0)
-    held_out = random.normal(rows.x_new, 0.5), rows.x_new
+    held_out = rows.x, random.normal(rows.x_new, 0.5), rows.x_new
     cases = {
         "denoiser": (
             (trained([32, 6], random.normal(rows.x, 0.5), rows.x, epochs=8), *held_out),
-            {"noise and all": (trained([32, 6], rows.x, rows.x, epochs=8), *held_out)},
+            {
+                "noise and all": (trained([32, 6], rows.x, rows.x, epochs=8), *held_out),
+                "better on the validation rows": (trained([64, 64, 6], *held_out[1:], epochs=30), *held_out),
+            },
         ),
         "frozen_classifier": (
             classifier(),

@@ -32,12 +32,22 @@ def test_reference_model():
 
     def attempt(own, voters=train):
         forest = RandomForestClassifier(40, random_state=0).fit(with_votes(train, train, own), train["label"])
-        return forest, with_votes(validation, voters, own), validation
+        return forest, with_votes(validation, voters, own), train, validation
 
+    sound = attempt(own=False)
+    leaks = {
+        "vote for each other": with_votes(validation, validation, own=False),
+        "only the training glitches": with_votes(validation, pd.concat([train, validation]), own=False),
+        "Validation glitches vote": with_votes(validation, pd.concat([train, validation]), own=True),
+    }
     cases = {
         "voting_model": (
-            attempt(own=False),
-            {"vote for itself": attempt(own=True), "never have seen": attempt(True, validation)},
+            sound,
+            {
+                "vote for itself": attempt(own=True),
+                "never have seen": attempt(True, validation),
+                **{words: (sound[0], table, train, validation) for words, table in leaks.items()},
+            },
         ),
         "halvings": (
             lambda time: reference_features.halvings([time])[0],

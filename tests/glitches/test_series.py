@@ -169,9 +169,12 @@ def test_the_checks_of_convolutions():
             network = keras.Sequential([keras.Input(rows.shape[1:]), *body, layers.Dense(3, "softmax")])
             network.compile(keras.optimizers.Adam(0.03), "sparse_categorical_crossentropy")
             network.fit(rows[:700], labels[:700], epochs=epochs, batch_size=128, verbose=0)
-            return network, rows[700:], truth
+            return network, (rows[:700], y[:700]), (rows[700:], truth)
 
-        return trained(convolution(), pooling()), {
+        sound = network, _, validation = trained(convolution(), pooling())
+        return sound, {
+            # Training clips that it cannot label stand for ones that it never learned from.
+            "better on the validation rows": (network, (rows[:700], y[:700][::-1]), validation),
             "no convolutional": trained(layers.Flatten(), epochs=1),
             "hardly anything": trained(convolution(), pooling(), labels=(y + 1) % 3),
         }

@@ -22,6 +22,7 @@ def test_outliers():
         "upside down": lambda table: clusters(table) != -1,
         "Raise `eps`": lambda table: clusters(table, 0.03) == -1,
         "lower `eps`": lambda table: clusters(table, 0.5) == -1,
+        "order of the table": lambda table: clusters(table)[::-1] == -1,
         "each BPM": lambda table: clusters(table[table["arc"]]) == -1,
     }
     assert_verdicts(outliers, sound, wrong)
@@ -37,6 +38,7 @@ def test_my_classifier():
     ]
     wrong = {
         "among its columns": DecisionTreeClassifier().fit(rows.assign(label=labels == "good"), labels),
+        "Give `fit` a table": DecisionTreeClassifier(max_depth=1).fit(rows.to_numpy()[:, :6], labels),
         "as it stands": DecisionTreeClassifier(max_depth=1).fit(rows, labels == "good"),
         # It knows the validation rings by heart, which must not help it.
         "Add more": tree.fit(rows[["tune_offset", "amplitude", "phase_beating"]], labels),

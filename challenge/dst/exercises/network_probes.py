@@ -37,6 +37,9 @@ class _Bucket:
         self.kept = kept
         self.inputs_ = ["dst(t-1)", "vbs(t)", "pressure(t)", "pressure(t-1)"]
 
+    def __repr__(self) -> str:
+        return "<a test network>"
+
     def predict(self, table: Any) -> pd.Series:
         if not isinstance(table, pd.DataFrame):
             table = pd.DataFrame(table, columns=self.inputs_)

@@ -42,6 +42,10 @@ def elman_states(answer: Callable[..., Any]) -> str:
     return "For small values the `tanh` does nothing, and this is a bank of coupled AR filters."
 
 
+def _rmse(predicted: Any, hours: pd.DataFrame) -> float:
+    return float(np.sqrt(np.mean((predicted - hours["dst"].to_numpy()) ** 2)))
+
+
 def _predictions(entry: Callable[..., Any], hours: pd.DataFrame) -> np.ndarray:
     """What the entry gives for these hours, with their Dst withheld."""
     try:
@@ -57,7 +61,15 @@ def _predictions(entry: Callable[..., Any], hours: pd.DataFrame) -> np.ndarray:
         f"It gives {len(predicted):,} predictions for {len(hours):,} hours. "
         "Build the features from the `table` that it is given, and fill the gaps in place of dropping them.",
     )
-    require(np.isfinite(predicted).all(), "Some predictions are NaN. Fill the gaps, as `filled` does.")
+    require(
+        np.isfinite(predicted[np.isfinite(predicted).argmax() :]).all(),
+        "Some predictions are NaN. Fill the gaps, as `filled` does.",
+    )
+    require(
+        np.isfinite(predicted).all(),
+        "The predictions begin with NaN, since a lag has no past in the first hours. Put a number there, "
+        "with `fillna`.",
+    )
     return predicted
 
 
@@ -93,10 +105,15 @@ def my_entry(answer: Callable[..., Any], train: pd.DataFrame, validation: pd.Dat
     all_years = pd.concat([train, validation])
     for misses in [predicted - truth, _predictions(answer, all_years) - all_years["dst"].to_numpy()]:
         require(abs(misses.mean()) > 1e-7, "It was fitted on the validation year. Fit it on `train` alone.")
-    error, burton = (
-        float(np.sqrt(np.mean((each - truth) ** 2))) for each in (predicted, dst.burton(validation))
-    )
+    error, burton = _rmse(predicted, validation), _rmse(dst.burton(validation), validation)
     models.require_unseen(error, burton / 3, lower_is_better=True)
+    # Trees leave no such trace. But an honest model's lead over Burton does not grow in a year that is new.
+    in_training = _rmse(_predictions(answer, train), train) / _rmse(dst.burton(train), train)
+    require(
+        error / burton > min(0.5, 0.85 * in_training),
+        "It is much further ahead of Burton in the validation year than in the training years, so it seems "
+        "to have learned from that year. Fit it on `train` alone.",
+    )
     advice = "Give each row a memory of VBs, with averages over several half-lives."
     models.require_score("validation RMSE in nT", error, burton, advice, lower_is_better=True)
     return f"It is causal, and its RMSE in 2003 is {error:.1f} nT, against Burton's {burton:.1f} nT."

@@ -56,10 +56,10 @@ def my_network(answer: Any, inputs: pd.DataFrame, change: pd.Series) -> str:
     )
     require(predicted.shape == truth.shape, "The network should have one output: the change in Dst.")
     scaler = models.find(answer, StandardScaler)
-    require(
-        scaler is None or np.max(scaler.n_samples_seen_) <= len(train),
-        "It was fitted on the validation year too. Give `fit` only `X_train` and `y_train`.",
-    )
+    seen = 0 if scaler is None else np.max(scaler.n_samples_seen_)
+    remedy = "Give `fit` only `X_train` and `y_train`."
+    require(seen != len(validation), f"It was fitted on the validation year alone. {remedy}")
+    require(seen <= len(train), f"It was fitted on the validation year too. {remedy}")
     require(
         abs(predicted.mean()) < 0.5 * abs(validation["dst(t-1)"].mean()) or scaler is None,
         "It seems to predict Dst itself. The target is the change in an hour, `y_train`.",

@@ -51,7 +51,7 @@ def pca_error(answer: Callable[..., Any], x_train: np.ndarray) -> str:
     hint="Put two ReLU layers, of 64 and 32 units, before the code, and the same two in reverse after it. "
     "Train for about 50 epochs, with a learning rate of 0.005."
 )
-def deep_autoencoder(autoencoder: Any, encoder: Any, rows: np.ndarray) -> str:
+def deep_autoencoder(autoencoder: Any, encoder: Any, training: np.ndarray, rows: np.ndarray) -> str:
     rebuilt = models.rebuilt_by(autoencoder, rows)
     require(models.is_keras(encoder), "`encoder` should be a `keras.Model`, from the inputs to the code.")
     shared = {id(weights) for weights in autoencoder.weights}
@@ -64,6 +64,8 @@ def deep_autoencoder(autoencoder: Any, encoder: Any, rows: np.ndarray) -> str:
     require(width == 2, f"`encoder` gives {width} numbers for each glitch. The code should have 2.")
     error = np.mean((rebuilt - rows) ** 2)
     require(error > 0.02, "No code of 2 numbers is that good. Does the decoder get anything beside the code?")
+    losses = [np.mean((models.output_of(autoencoder, x) - x) ** 2, axis=1) for x in (training, rows)]
+    models.require_no_better_held_out(*losses)
     advice = "Has it hidden layers with activations on both sides of the code? If so, train it for longer."
     models.require_score(
         "reconstruction error on the validation rows", error, 0.12, advice, lower_is_better=True

@@ -39,7 +39,8 @@ def weight_count(answer: Callable[..., Any]) -> str:
     return "The length of the series does not enter. That is why a convolution needs so few examples."
 
 
-def _judge(network: Any, clips: np.ndarray, truth: np.ndarray, advice: str) -> str:
+def _judge(network: Any, training: tuple[Any, Any], validation: tuple[Any, Any], advice: str) -> str:
+    clips, truth = validation
     shape, classes = models.output_of(network, clips[:2]).shape[1:], len(np.unique(truth))
     require(
         shape == (classes,),
@@ -61,6 +62,9 @@ def _judge(network: Any, clips: np.ndarray, truth: np.ndarray, advice: str) -> s
         "It makes no mistake at all, though some glitches are lost in the noise. Did it learn from these "
         "clips?",
     )
+    models.require_no_better_held_out(
+        models.class_losses(network, *training), models.class_losses(network, *validation)
+    )
     models.require_score("share of right answers on the validation clips", score, TARGET, advice)
     return f"It gets {score:.1%} of the validation clips right, with {network.count_params():,} weights."
 
@@ -69,19 +73,21 @@ def _judge(network: Any, clips: np.ndarray, truth: np.ndarray, advice: str) -> s
     hint="Use three `Conv1D` layers of 16 to 32 filters, with strides or pooling between them, and then the "
     "global pooling. Train for about 15 epochs, with a learning rate of 0.003."
 )
-def cnn_1d(network: Any, clips: np.ndarray, truth: np.ndarray) -> str:
+def cnn_1d(network: Any, training: tuple[Any, Any], validation: tuple[Any, Any]) -> str:
     advice = (
         "Add layers with strides or pooling between them, end with a global pooling, or train for longer."
     )
-    return _judge(network, clips, truth, advice)
+    return _judge(network, training, validation, advice)
 
 
 @exercise(
     hint="Use two `Conv2D` layers of 12 to 24 filters, then a `MaxPooling2D((1, n))` with `n` as large as "
     "the time axis still is. `cnn_2d.summary()` shows each layer's shape."
 )
-def cnn_2d(network: Any, clips: np.ndarray, truth: np.ndarray) -> str:
-    return _judge(network, clips, truth, "Pool over time but not over frequency, or train for longer.")
+def cnn_2d(network: Any, training: tuple[Any, Any], validation: tuple[Any, Any]) -> str:
+    return _judge(
+        network, training, validation, "Pool over time but not over frequency, or train for longer."
+    )
 
 
 @question(right="a")

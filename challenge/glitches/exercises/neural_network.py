@@ -83,9 +83,10 @@ def my_network(answer: Any) -> str:
     hint="Follow the `compile` and `fit` of the small network, with `X_train` and `X_validation`. Try a "
     "learning rate of 0.005, batches of 128 and up to 100 epochs."
 )
-def trained_network(network: Any, record: Any, rows: np.ndarray, truth: np.ndarray) -> str:
+def trained_network(network: Any, record: Any, training: tuple[Any, Any], validation: tuple[Any, Any]) -> str:
     from sklearn.metrics import f1_score
 
+    rows, truth = validation
     predicted = models.classes_from(network, rows, truth)
     require(hasattr(record, "history"), "`my_record` should be what `my_network.fit(...)` returns.")
     losses = record.history["loss"]
@@ -104,6 +105,9 @@ def trained_network(network: Any, record: Any, rows: np.ndarray, truth: np.ndarr
         "It has learned hardly anything. Did you fit it to the scaled `X_train`, and to `y_train`?",
     )
     models.require_unseen(right, 0.92)
+    models.require_no_better_held_out(
+        models.class_losses(network, *training), models.class_losses(network, *validation)
+    )
     advice = "If the validation loss was still falling, give it more epochs, larger steps or more units."
     models.require_score("macro F1 on the validation rows", score, 0.64, advice)
     return f"After {len(losses)} epochs it has a micro F1 of {right:.2f}, and a macro F1 of {score:.2f}."

@@ -14,7 +14,7 @@ from grader.exercises.checks import close, require
     hint="Two ReLU layers of 64 units and a last one of 6 will do. Give `fit` a noisy copy of the rows as "
     "its input, and the clean rows as its target."
 )
-def denoiser(network: Any, noisy: np.ndarray, clean: np.ndarray) -> str:
+def denoiser(network: Any, training: np.ndarray, noisy: np.ndarray, clean: np.ndarray) -> str:
     denoised = models.rebuilt_by(network, noisy)
     error, moved = np.mean((denoised - clean) ** 2), np.mean((denoised - noisy) ** 2)
     require(
@@ -23,6 +23,11 @@ def denoiser(network: Any, noisy: np.ndarray, clean: np.ndarray) -> str:
         "target.",
     )
     models.require_unseen(error, 0.08, lower_is_better=True)
+    spoiled = np.random.default_rng(1).normal(training, 0.5)
+    models.require_no_better_held_out(
+        np.mean((models.output_of(network, spoiled) - training) ** 2, axis=1),
+        np.mean((denoised - clean) ** 2, axis=1),
+    )
     advice = "Give it wide hidden layers with activations, several noisy copies of each row, and more epochs."
     models.require_score("error on the noisy validation rows", error, 0.16, advice, lower_is_better=True)
     return f"It brings the error down from {np.mean((noisy - clean) ** 2):.2f} to {error:.2f}."

@@ -1,6 +1,7 @@
 """Checks for the bonus lesson on the reference model."""
 
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -72,12 +73,20 @@ def choose(answer: Callable[..., Any]) -> str:
     return "It does the job of sample weights, but after training, so it costs nothing to try many values."
 
 
+def _blip_votes(rows: pd.DataFrame, voters: pd.DataFrame, own_weight: float) -> np.ndarray:
+    """Each row's share of votes for Blip. `voters` begins with `rows`."""
+    gaps = rows["GPStime"].to_numpy()[:, None] - voters["GPStime"].to_numpy()
+    weights = 1 / (1 + (gaps / 300) ** 2)
+    np.fill_diagonal(weights, own_weight)
+    return np.asarray(weights @ (voters["label"] == "Blip").to_numpy() / weights.sum(axis=1))
+
+
 @exercise(
     hint="Make two matrices of weights: training rows against training rows, with a diagonal of zero, and "
     "validation rows against training rows. Multiply each by the training rows' dummies, and divide by its "
     "row sums."
 )
-def voting_model(model: Any, features: Any, validation: pd.DataFrame) -> str:
+def voting_model(model: Any, features: Any, train: pd.DataFrame, validation: pd.DataFrame) -> str:
     require(
         len(features) == len(validation), "`my_validation` should have one row for each validation glitch."
     )
@@ -88,9 +97,16 @@ def voting_model(model: Any, features: Any, validation: pd.DataFrame) -> str:
     truth = validation["label"].to_numpy()
     score = np.mean(models.classes_from(model, features, truth) == truth)
     models.require_unseen(score, 0.95)
+    for voters, own_weight in product([validation, pd.concat([validation, train])], [0, 1]):
+        leaked = _blip_votes(validation, voters, own_weight)
+        require(
+            not any(close(column, leaked, 1e-5) for _, column in pd.DataFrame(features).items()),
+            "Validation glitches vote for each other. Their labels stand for those of the test rows, which "
+            "you do not have, so only the training glitches may vote.",
+        )
     advice = "Does a training glitch vote for itself? Are the votes shares in both tables?"
     models.require_score("share of right answers on the validation rows", score, 0.85, advice)
-    return f"It gets {score:.1%} right, and no row's own label is among its features."
+    return f"It gets {score:.1%} of the validation rows right."
 
 
 @question(right="b")

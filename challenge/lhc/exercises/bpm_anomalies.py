@@ -60,6 +60,11 @@ def my_classifier(answer: Any, train: pd.DataFrame, validation: pd.DataFrame) ->
 
     columns = list(getattr(answer, "feature_names_in_", COLUMNS))
     require("label" not in columns, "The label is among its columns. The test rings do not come with one.")
+    require(
+        getattr(answer, "n_features_in_", len(columns)) == len(columns),
+        "It was fitted on an array, so the check cannot tell which columns you chose. Give `fit` a table, "
+        "such as `rows[columns]`.",
+    )
     models.output_of(answer, validation[columns])
     require(
         set(getattr(answer, "classes_", [])) == {"faulty", "good"},

@@ -94,6 +94,11 @@ def outliers(answer: Callable[..., Any]) -> str:
     caught = flagged[kind.isin(["reversed polarity", "out of step", "noise only"])].mean()
     rates = f"It finds {caught:.0%} of the wrong phases, and accuses {accused:.1%} of the good BPMs."
     require(accused < 0.9 or caught > 0.5, f"{rates} That is upside down: True should mean noise.")
+    require(
+        accused <= 0.02 or caught > 0.25,
+        f"{rates} That is little better than chance. Are the answers in the order of the table's rows? "
+        "If so, scale with `lhc.scale`.",
+    )
     require(accused <= 0.02, f"{rates} Raise `eps`, or lower `min_samples`, and scale with `lhc.scale`.")
     require(
         caught >= 0.7,

@@ -59,7 +59,8 @@ def my_lasso(answer: Any, sensors: pd.DataFrame, power: np.ndarray) -> str:
     # A linear model's misses add up to zero over just the rows that it was fitted to.
     require(
         min(abs(misses.mean()), abs(misses[half:].mean())) > 1e-8,
-        "It was fitted on the later half too. Give `fit` only `earlier` and `power_earlier`.",
+        "It was fitted on the later half too, or the check was not given that half. Give `fit` only "
+        "`earlier` and `power_earlier`, and give the check all of `sensors` and `power`.",
     )
     used = np.count_nonzero(lasso.coef_)
     require(used, "Every coefficient is zero, so the price is too high. Try a smaller `alpha`.")
