@@ -14,7 +14,7 @@ from challenge.course.marker import Marker
 from grader.errors import Refusal, counted, listing
 from grader.gradebook.students import plain
 from grader.handins.assigning import faults, trial_hand_ins, write_assignment
-from grader.handins.assignment import Assignment
+from grader.handins.assignment import HIDDEN_FILES, Assignment
 from grader.handins.marks import Marks
 
 _IMPORT = re.compile(r"^from (challenge\.\w+\.exercises) import (\w+) as exercises$", re.MULTILINE)
@@ -77,14 +77,21 @@ def _assign(args: Namespace, folder: Path) -> list[str]:
         for item in key.items:
             by_hand = ", to be marked by hand" if item.kind == "by hand" else ""
             lines.append(f"  {item.name}: {plain(item.points)}{by_hand}")
-    given = sorted(path.name for path in (folder / "student").iterdir())
+    given, withheld = _files_under(folder / "student"), _files_under(folder / HIDDEN_FILES)
+    with_key = f" Only the hidden tests get {listing(withheld, 30)}." if withheld else ""
     return [
         *lines,
         "The solutions pass every check, and the blank edition earns nothing.",
         f"Hand out {args.out / 'student'}, which holds {listing(given, 30)}.",
-        f"Keep {args.out / 'private'} to yourself.",
+        f"Keep {args.out / 'private'} to yourself.{with_key}",
         f"Mark with: glitchlab run HAND_INS --assignment {args.out}",
     ]
+
+
+def _files_under(folder: Path) -> list[str]:
+    """The outermost first, so that a large folder of data cannot crowd them out of a message."""
+    names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    return [name.as_posix() for name in sorted(names, key=lambda name: (len(name.parts), name))]
 
 
 def _prove(assignment: Assignment, args: Namespace) -> None:

@@ -66,7 +66,11 @@ def write_assignment(path: Path, folder: Path, title: str, data: str, with_solut
     for source, notebook in zip(sources, notebooks, strict=True):
         (student / f"{source.stem}.ipynb").write_text(nbformat.writes(notebook) + "\n", encoding="utf-8")
 
-    files, hidden_files = _files_of(path, sources, folder)
+    shown = "\n".join(cell.source for notebook in notebooks for cell in notebook.cells)
+    unseen = {
+        item.name for key in keys for item in key.items if item.module and f".{item.name}." not in shown
+    }
+    files, hidden_files = _files_of(path, sources, folder, unseen)
     modules = {str(name): _read_module(place) for name, place in files.items() if name.suffix == ".py"}
     for source in sources:
         checks = [
@@ -78,10 +82,6 @@ def write_assignment(path: Path, folder: Path, title: str, data: str, with_solut
         if name.suffix != ".py":
             _copy(place, folder / (HIDDEN_FILES if name in hidden_files else "student") / name)
 
-    shown = "\n".join(cell.source for notebook in notebooks for cell in notebook.cells)
-    unseen = {
-        item.name for key in keys for item in key.items if item.module and f".{item.name}." not in shown
-    }
     hidden_lines = []
     for file, text in modules.items():
         public = _public_part(file, text, unseen)
@@ -114,11 +114,13 @@ def _file_of(module: str) -> str:
 
 
 def _files_of(
-    path: Path, sources: list[Path], out: Path
+    path: Path, sources: list[Path], out: Path, unseen: set[str]
 ) -> tuple[dict[PurePosixPath, Path], set[PurePosixPath]]:
-    """The files that go with the sources, and which of them only hidden tests name.
+    """The files that go with the sources, and which of them belong to the hidden tests.
 
     A folder brings all that it holds. A single source brings only the files that its code names.
+    A file is hidden if hidden code names it more closely than the rest does, which may name only its folder.
+    `unseen` are the exercises that only hidden lines call.
     """
     home = sources[0].parent
     code = "\n".join(cell.source for source in sources for cell in read_cells(source))
@@ -130,18 +132,26 @@ def _files_of(
         if not (len(name.parts) == 1 and _is_source(place)) and not name.name.endswith(_BACKUPS)
     }
 
-    def reached(visible: Callable[[str], str]) -> set[PurePosixPath]:
-        found: set[PurePosixPath] = set()
-        unread = [code]
-        while unread:
-            for name in named_in(visible(unread.pop()), beside.keys() - found):
-                found.add(name)
-                if name.suffix == ".py":
-                    unread.append(_read_module(beside[name]))
-        return found
+    def reached(text: str, read: Callable[[PurePosixPath], str]) -> dict[PurePosixPath, int]:
+        """What the text names, with the modules that it leads to."""
+        modules: set[PurePosixPath] = set()
+        while True:
+            found = named_in(text, beside)
+            unread = {name for name in found if name.suffix == ".py"} - modules
+            if not unread:
+                return found
+            modules |= unread
+            text = "\n".join([text, *map(read, unread)])
 
-    named = reached(lambda text: text)
-    hidden = named - reached(lambda text: regions.removed(text, regions.HIDDEN))
+    def public_checks(region: regions.Region) -> str:
+        return _public_part("The region of checks", textwrap.dedent(region.inside), unseen)
+
+    named = reached(code, lambda name: _read_module(beside[name]))
+    in_the_open = reached(
+        regions.removed(regions.replace(code, regions.CHECKS, public_checks), regions.HIDDEN),
+        lambda name: _public_part(str(name), _read_module(beside[name]), unseen),
+    )
+    hidden = {name for name, closeness in named.items() if closeness > in_the_open.get(name, 0)}
     return beside if path.is_dir() else {name: beside[name] for name in named}, hidden
 
 
