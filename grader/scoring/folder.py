@@ -133,7 +133,12 @@ class Challenge(Displayable):
             try:
                 reports.append(score_predictions(key, read_submission(submission, key), name))
             except Refusal as refusal:
-                refused[name] = str(refusal) if str(refusal).startswith(name) else f"{name}: {refusal}"
+                reason = str(refusal)
+                if isinstance(submission, Path) and reason.startswith(
+                    (f"{submission.name}:", f"{submission.name} ")
+                ):
+                    reason = name + reason.removeprefix(submission.name)
+                refused[name] = reason if reason.startswith(name) else f"{name}: {reason}"
         return rank(key.spec, reports, refused)
 
     @cached_property

@@ -35,19 +35,38 @@ class Probabilities(Kind):
         )
 
     def read(self, table: Table, spare: list[str]) -> np.ndarray:
-        # Of the classes "e" and "E", one column must not stand for both.
-        loose = len(set(map(match_key, self.classes))) == len(self.classes)
-        given = [name for name in self.classes if name in table.header or (loose and table.title_of(name))]
+        given = {name: title for name in self.classes if (title := self._title_of(name, table))}
         if len(given) == len(self.classes):
-            return np.column_stack([table.numbers(name) for name in given])
+            return np.column_stack([table.numbers(title) for title in given.values()])
         if len(self.classes) == 2 and given:
-            one = table.numbers(given[0])
-            return np.column_stack([one if name in given else 1 - one for name in self.classes])
+            [(name, title)] = given.items()
+            self._refuse_numbered_columns(table, name, title)
+            one = table.numbers(title)
+            return np.column_stack([one if each == name else 1 - one for each in self.classes])
         missing = [name for name in self.classes if name not in given]
         raise Refusal(
             f"{table.name}: no column is called {listing(missing)}. Found: {listing(table.header, 8)}.\n"
             + self.instructions
         )
+
+    def _title_of(self, name: str, table: Table) -> str | None:
+        """A class called 11 comes out of a model that was fitted on floats as 11.0."""
+        # Of the classes "e" and "E", one column must not stand for both.
+        loose = len(set(map(match_key, self.classes))) == len(self.classes)
+        for title in [name, f"{name}.0"]:
+            is_another_class = title != name and title in self.classes
+            if not is_another_class and (title in table.header or (loose and table.title_of(title))):
+                return title
+        return None
+
+    def _refuse_numbered_columns(self, table: Table, name: str, title: str) -> None:
+        """pandas calls unnamed columns 0 and 1. Taking such a number for a class could swap the two."""
+        is_second_of_two = title == "1" and "0" in table.header
+        if title == "0" or (is_second_of_two and self.classes[1] != name):
+            raise Refusal(
+                f"{table.name}: the column {title} may be the class {name}, or one that pandas numbered.\n"
+                f"Give both probabilities, in columns called {' and '.join(self.classes)}."
+            )
 
     def from_array(self, values: np.ndarray) -> dict[str, np.ndarray]:
         if len(self.classes) == 2 and values.size == len(values):
