@@ -17,6 +17,8 @@ from grader.handins.assignment import Assignment
 from grader.handins.collect import Collector
 from grader.handins.unpacking import is_zip
 
+_TABLES = (".csv", ".tsv", ".gz", ".xlsx", ".parquet", ".root")
+
 
 def configure(parser: ArgumentParser) -> None:
     what = f"{', '.join(models.NAMES)}, a .py, a .ipynb, or a folder or zip of hand-ins"
@@ -70,11 +72,16 @@ def run(args: Namespace) -> int:
                 output.show(result, args)
                 return 0
             results = marking.mark_all(hand_ins, lambda hand_in: marker.mark(hand_in, runner), runner)
-    class_files.write(list(zip(hand_ins, results, strict=True)))
+    marked = list(zip(hand_ins, results, strict=True))
+    if class_files.hand_marks and marker.assignment:
+        marked += class_files.hand_marks.in_place_of_notebooks(marked, marker.assignment.keys)
+    class_files.write(marked)
     failed = sum(isinstance(result, str) for result in results)
     print(f"{counted(len(results), 'hand-in')}, of which {failed} could not be marked.", file=sys.stderr)
-    if failed == len(results):
-        raise Refusal(f"None was marked. The first says: {results[0]}")
+    if failed == len(marked):
+        are_tables = any(hand_in.name.lower().endswith(_TABLES) for hand_in in hand_ins)
+        advice = "\nFor files of predictions, use `glitchlab grade`." if are_tables else ""
+        raise Refusal(f"None was marked. The first says: {results[0]}{advice}")
     return 0
 
 

@@ -3,12 +3,13 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
 from grader.errors import Refusal
+from grader.exercises.key import Key
 from grader.gradebook.students import Grade, plain
 from grader.handins.collect import HandIn
 from grader.handins.marks import Mark, Marks
@@ -19,6 +20,8 @@ from grader.scoring.score import significant
 
 Result = Report | Marks | str
 """A model's report, a notebook's marks, or the reason why a hand-in gave neither."""
+
+_RECORD = "from_checks"
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,6 +34,8 @@ class Row(Displayable):
     """The whole assignment's points. With no assignment, those of the lessons that were handed in count."""
     is_contested: bool = False
     """Whether the student has another row, for another hand-in of the same kind."""
+    before_typing: Mapping[str, float | None] = field(default_factory=dict)
+    """What the checks gave, in each column where a human's points stand."""
 
     @property
     def notebooks(self) -> list[Marks]:
@@ -65,7 +70,7 @@ class Row(Displayable):
 
     def cells(self) -> dict[str, Any]:
         cells: dict[str, Any] = {"student": self.student.name, "id": self.student.platform_id}
-        problems = [failure.replace("\n", " ") for failure in self.failures]
+        problems = list(self.failures)
         for report in self.reports:
             cells["data"] = report.key.spec.data
             cells |= {metric: significant(score.value) for metric, score in report.metrics.items()}
@@ -79,7 +84,13 @@ class Row(Displayable):
                     why = mark.status if mark.status == "not tried" else mark.message
                     problems.append(f"{_column(marks, mark)}: {why}")
             problems += [f"{marks.name}: {text}" for text in [*marks.errors, *marks.notes]]
-        return cells | {"problems": " | ".join(problems)}
+        return cells | {"problems": " ".join(" | ".join(problems).split()), _RECORD: self._record()}
+
+    def _record(self) -> str:
+        """What the checks gave. It tells a cell that a human has changed from one that is merely old."""
+        given = {_column(marks, mark): mark.points for marks in self.notebooks for mark in marks.marks}
+        pairs = {**given, **self.before_typing}.items()
+        return " | ".join(f"{column}={plain(points)}" for column, points in pairs if points is not None)
 
     def blocks(self) -> list[Block]:
         total = f": {self.points} of {self.most} points" if self.notebooks else ""
@@ -147,6 +158,7 @@ def gradebook(rows: Sequence[Row]) -> list[list[Any]]:
         *if_used("by_hand"),
         *exercises,
         "problems",
+        *([_RECORD] if any(row.out_of for row in rows) else []),
     ]
     return [header, *([each.get(name, "") for name in header] for each in cells)]
 
@@ -163,8 +175,16 @@ def write_feedback(rows: Sequence[Row], folder: Path) -> None:
         row.to_html(folder / f"{stem}{number}.html")
 
 
+def _points(text: str) -> float | None:
+    return float(text.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", text) else None
+
+
 class HandMarks:
-    """The points that a human has typed into the empty cells of an earlier gradebook."""
+    """The points that a human has typed into an earlier gradebook.
+
+    A cell counts as typed unless it holds what the gradebook records that the checks gave.
+    So a human's points stand, and the others follow a corrected check or a newer hand-in.
+    """
 
     def __init__(self, path: Path) -> None:
         table = read_table(path, ["student", "by_hand", "points"])
@@ -173,23 +193,59 @@ class HandMarks:
         rows = [dict(zip(table.header, row, strict=True)) for row in zip(*table.texts(), strict=True)]
         self._rows = {(row.get("student", "").lstrip("'"), row.get("id", "")): row for row in rows}
 
-    def added_to(self, row: Row) -> Row:
-        typed = self._rows.get((row.student.name.lstrip("'").strip(), row.student.platform_id), {})
-        results = [
-            replace(result, marks=[self._mark(result, mark, typed) for mark in result.marks])
-            if isinstance(result, Marks)
-            else result
-            for result in row.results
-        ]
-        return replace(row, results=results)
+    def _typed(self, student: Student, marks: Marks) -> dict[str, float]:
+        """The typed points of that lesson, by exercise."""
+        cells = self._rows.get((student.name.lstrip("'").strip(), student.platform_id), {})
+        recorded = dict(pair.rpartition("=")[::2] for pair in cells.get(_RECORD, "").split(" | "))
+        typed = {}
+        for mark in marks.marks:
+            column = _column(marks, mark)
+            if not (text := cells.get(column)):
+                continue
+            # Where there is no record, today's mark is the best guess at it.
+            from_checks = _points(recorded.get(column, "")) if _RECORD in cells else mark.points
+            points = _points(text)
+            if points is not None and from_checks is not None and round(points - from_checks, 4) == 0:
+                continue
+            if points is None or points > mark.out_of:
+                raise Refusal(
+                    f"{self._name}: {student.name} has {text} for {column}. "
+                    f"Give a number from 0 to {mark.out_of:g}."
+                )
+            typed[mark.exercise] = points
+        return typed
 
-    def _mark(self, marks: Marks, mark: Mark, typed: Mapping[str, str]) -> Mark:
-        text = typed.get(_column(marks, mark), "")
-        if mark.points is not None or not text:
-            return mark
-        if not re.fullmatch(r"\d+([.,]\d+)?", text) or float(text.replace(",", ".")) > mark.out_of:
-            raise Refusal(
-                f"{self._name}: {typed['student']} has {text} for {_column(marks, mark)}. "
-                f"Give a number from 0 to {mark.out_of:g}."
-            )
-        return replace(mark, status="marked by hand", points=float(text.replace(",", ".")))
+    def in_place_of_notebooks(
+        self, results: Sequence[tuple[HandIn, Result]], keys: Sequence[Key]
+    ) -> list[tuple[HandIn, Result]]:
+        """Empty marks for each lesson that has typed points and no marked notebook, as after a PDF."""
+        marked = {(each.student, result.lesson) for each, result in results if isinstance(result, Marks)}
+        added: list[tuple[HandIn, Result]] = []
+        for student, hand_in in {each.student: each for each, _ in results}.items():
+            for key in keys:
+                waiting = [
+                    Mark(item.name, "needs a human", "No notebook was marked.", None, item.points)
+                    for item in key.items
+                ]
+                marks = Marks(f"{key.lesson}, marked by hand", key.lesson, "", waiting)
+                if (student, key.lesson) not in marked and self._typed(student, marks):
+                    added.append((replace(hand_in, label=f"{hand_in.label}: {marks.name}"), marks))
+        return added
+
+    def added_to(self, row: Row) -> Row:
+        results: list[Result] = []
+        before_typing = {}
+        for result in row.results:
+            if not isinstance(result, Marks):
+                results.append(result)
+                continue
+            typed = self._typed(row.student, result)
+            marks = []
+            for mark in result.marks:
+                if mark.exercise in typed:
+                    before_typing[_column(result, mark)] = mark.points
+                    marks.append(replace(mark, status="marked by hand", points=typed[mark.exercise]))
+                else:
+                    marks.append(mark)
+            results.append(replace(result, marks=marks))
+        return replace(row, results=results, before_typing=before_typing)

@@ -182,8 +182,9 @@ class Replay:
         except BaseException as error:
             verdict = Verdict("wrong", f"Trying your answer raised {type(error).__name__}.")
         self.report(step=self.where)
-        if item.kind == "asserts" and not verdict.share and self.still_blank.intersection(item.answers):
-            verdict = Verdict("not tried", "Its cell is still blank.")
+        blanks = sorted(self.still_blank.intersection(item.answers))
+        if item.kind == "asserts" and not verdict.share and blanks:
+            verdict = Verdict("not tried", f"Still blank: {', '.join(blanks)}.")
 
         is_blank = verdict.status == "not tried" and item.name in self.verdicts
         if not is_blank and (seen or item.name not in self.settled):
