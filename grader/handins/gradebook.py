@@ -1,6 +1,7 @@
 """The results of a class's hand-ins, as one row per student."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from grader.gradebook.students import Grade, plain
 from grader.handins.collect import HandIn
 from grader.handins.marks import Mark, Marks
 from grader.handins.platforms import Student
-from grader.reading.tables import read_table
+from grader.reading.tables import match_key, read_table
 from grader.scoring.report import Report
 from grader.scoring.score import significant
 
@@ -179,6 +180,11 @@ def _points(text: str) -> float | None:
     return float(text.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d+)?", text) else None
 
 
+def _as_written(name: str) -> str:
+    """A name without the apostrophe that keeps it from being a formula, and in one form of Unicode."""
+    return unicodedata.normalize("NFKC", name).lstrip("'").strip()
+
+
 class HandMarks:
     """The points that a human has typed into an earlier gradebook.
 
@@ -190,20 +196,30 @@ class HandMarks:
         table = read_table(path, ["student", "by_hand", "points"])
         table.require("student")
         self._name = table.name
-        rows = [dict(zip(table.header, row, strict=True)) for row in zip(*table.texts(), strict=True)]
-        self._rows = {(row.get("student", "").lstrip("'"), row.get("id", "")): row for row in rows}
+        header = list(map(match_key, table.header))
+        self._rows = [dict(zip(header, row, strict=True)) for row in zip(*table.texts(), strict=True)]
+
+    def _cells_of(self, student: Student) -> dict[str, str]:
+        """By the platform's number, since a name may have been retyped. Rows that share one go by name."""
+        rows = [row for row in self._rows if row.get("id", "").removesuffix(".0") == student.platform_id]
+        if len(rows) == 1 and student.platform_id:
+            return rows[0]
+        name = _as_written(student.name)
+        return next((row for row in rows if _as_written(row["student"]) == name), {})
 
     def _typed(self, student: Student, marks: Marks) -> dict[str, float]:
         """The typed points of that lesson, by exercise."""
-        cells = self._rows.get((student.name.lstrip("'").strip(), student.platform_id), {})
-        recorded = dict(pair.rpartition("=")[::2] for pair in cells.get(_RECORD, "").split(" | "))
+        cells = self._cells_of(student)
+        record = cells.get(match_key(_RECORD))
+        pairs = [pair.rpartition("=") for pair in (record or "").split("|")]
+        recorded = {match_key(column): _points(given.strip()) for column, _, given in pairs}
         typed = {}
         for mark in marks.marks:
             column = _column(marks, mark)
-            if not (text := cells.get(column)):
+            if not (text := cells.get(match_key(column))):
                 continue
             # Where there is no record, today's mark is the best guess at it.
-            from_checks = _points(recorded.get(column, "")) if _RECORD in cells else mark.points
+            from_checks = mark.points if record is None else recorded.get(match_key(column))
             points = _points(text)
             if points is not None and from_checks is not None and round(points - from_checks, 4) == 0:
                 continue

@@ -45,3 +45,10 @@ def test_typed_points_stand_and_the_others_are_marked_anew(glitchlab, assignment
 def test_feedback_names_the_answer_that_is_blank(glitchlab, assignment, blank, tmp_path):
     result = glitchlab("run", write(tmp_path / "ana.ipynb", blank), "--assignment", assignment)
     assert "Still blank: double." in result.out
+
+
+def test_typed_points_reach_a_student_whose_name_was_retyped(glitchlab, assignment, blank, tmp_path):
+    write(tmp_path / "in/Zoe Li_501_assignsubmission_file/week1.ipynb", blank)
+    typed = write(tmp_path / "typed.csv", "Student,ID,Points,Week1.Area\nZoë Li,501.0,0,1.5\n")
+    result = glitchlab("run", tmp_path / "in", "--assignment", assignment, "--by-hand", typed)
+    assert table(result.out)["Zoe Li"]["points"] == "1.5"
