@@ -15,7 +15,7 @@ from grader.gradebook.students import Grade, plain
 from grader.handins.collect import HandIn
 from grader.handins.marks import Mark, Marks
 from grader.handins.platforms import Student
-from grader.reading.tables import match_key, read_table
+from grader.reading.tables import read_table
 from grader.scoring.report import Report
 from grader.scoring.score import significant
 
@@ -195,37 +195,40 @@ class HandMarks:
     def __init__(self, path: Path) -> None:
         table = read_table(path, ["student", "by_hand", "points"])
         table.require("student")
-        self._name = table.name
-        header = list(map(match_key, table.header))
-        self._rows = [dict(zip(header, row, strict=True)) for row in zip(*table.texts(), strict=True)]
+        self._table = table
+        self._rows = [dict(zip(table.header, row, strict=True)) for row in zip(*table.texts(), strict=True)]
+
+    def _cell(self, row: Mapping[str, str], column: str) -> str:
+        title = self._table.title_of(column)
+        return row.get(title, "") if title else ""
 
     def _cells_of(self, student: Student) -> dict[str, str]:
         """By the platform's number, since a name may have been retyped. Rows that share one go by name."""
-        rows = [row for row in self._rows if row.get("id", "").removesuffix(".0") == student.platform_id]
+        rows = [row for row in self._rows if self._cell(row, "id").removesuffix(".0") == student.platform_id]
         if len(rows) == 1 and student.platform_id:
             return rows[0]
         name = _as_written(student.name)
-        return next((row for row in rows if _as_written(row["student"]) == name), {})
+        return next((row for row in rows if _as_written(self._cell(row, "student")) == name), {})
 
     def _typed(self, student: Student, marks: Marks) -> dict[str, float]:
         """The typed points of that lesson, by exercise."""
         cells = self._cells_of(student)
-        record = cells.get(match_key(_RECORD))
-        pairs = [pair.rpartition("=") for pair in (record or "").split("|")]
-        recorded = {match_key(column): _points(given.strip()) for column, _, given in pairs}
+        has_record = self._table.title_of(_RECORD) is not None
+        pairs = [pair.rpartition("=") for pair in self._cell(cells, _RECORD).split("|")]
+        recorded = {_as_written(column): _points(given.strip()) for column, _, given in pairs}
         typed = {}
         for mark in marks.marks:
             column = _column(marks, mark)
-            if not (text := cells.get(match_key(column))):
+            if not (text := self._cell(cells, column)):
                 continue
             # Where there is no record, today's mark is the best guess at it.
-            from_checks = mark.points if record is None else recorded.get(match_key(column))
+            from_checks = recorded.get(_as_written(column)) if has_record else mark.points
             points = _points(text)
             if points is not None and from_checks is not None and round(points - from_checks, 4) == 0:
                 continue
             if points is None or points > mark.out_of:
                 raise Refusal(
-                    f"{self._name}: {student.name} has {text} for {column}. "
+                    f"{self._table.name}: {student.name} has {text} for {column}. "
                     f"Give a number from 0 to {mark.out_of:g}."
                 )
             typed[mark.exercise] = points

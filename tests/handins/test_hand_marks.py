@@ -1,5 +1,8 @@
 import csv
 
+from grader.handins.gradebook import HandMarks, Row
+from grader.handins.marks import Mark, Marks
+from grader.handins.platforms import Student
 from tests.handins.samples import edited, needs_confinement, table, write
 
 pytestmark = needs_confinement
@@ -52,3 +55,10 @@ def test_typed_points_reach_a_student_whose_name_was_retyped(glitchlab, assignme
     typed = write(tmp_path / "typed.csv", "Student,ID,Points,Week1.Area\nZoë Li,501.0,0,1.5\n")
     result = glitchlab("run", tmp_path / "in", "--assignment", assignment, "--by-hand", typed)
     assert table(result.out)["Zoe Li"]["points"] == "1.5"
+
+
+def test_exercises_that_differ_only_in_case_keep_their_own_points(tmp_path):
+    typed = write(tmp_path / "typed.csv", "student,points,w.g,w.G,from_checks\nana,2,1,2,w.g=0 | w.G=2\n")
+    marks = Marks("w.ipynb", "w", "", [Mark(name, "wrong", "", 0, 2) for name in "gG"])
+    cells = HandMarks(typed).added_to(Row(Student("ana"), [marks])).cells()
+    assert (cells["w.g"], cells["w.G"]) == (1, 0)
