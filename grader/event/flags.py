@@ -16,8 +16,8 @@ REFERENCE = "reference"
 
 FAR_ABOVE = "far above the reference"
 
-NEARLY_ALL = 0.9
-"""The share of an entry's mistakes that a copy repeats, at least."""
+NEARLY_ALL = 0.95
+"""The least share of an entry's mistakes that a copy repeats. Forests with other seeds repeat about 0.86."""
 
 RISK = 0.001
 """The most that chance may flag any pair of a whole event."""

@@ -1,5 +1,6 @@
 """The HTTP server: waitress, made to note when a request arrived, and to drop connections that stall."""
 
+import gc
 import logging
 import socket
 import sqlite3
@@ -8,7 +9,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,12 +38,20 @@ LAST_SECONDS = 1.5
 @contextmanager
 def sole_server(folder: Path) -> Iterator[None]:
     """Two servers could hold different answers. The system frees the lock however the process ends."""
-    with closing(sqlite3.connect(folder / "private" / "serve.lock", timeout=0, isolation_level=None)) as lock:
+    with ExitStack() as stack:
         try:
+            lock = sqlite3.connect(folder / "private" / "serve.lock", timeout=0, isolation_level=None)
+            stack.callback(lock.close)
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            raise Refusal(f"{folder} is already being served. Stop that `glitchlab serve` first.") from error
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise Refusal(
+                    f"{folder} is already being served. Stop that `glitchlab serve` first."
+                ) from error
+            raise Refusal(
+                f"Cannot write in {folder / 'private'} ({error}). Check its permissions."
+            ) from error
         yield
 
 
@@ -127,14 +136,15 @@ class Server(TcpWSGIServer):
         super().__init__(app, _sock=listener, adj=settings, bind_socket=False, sockinfo=address)
         logging.getLogger("waitress.queue").setLevel("ERROR")  # expected when a class submits at once
 
-    def let_the_rush_in(self) -> None:
+    def _last_seconds(self) -> float:
+        """The time to the deadline if that is within `LAST_SECONDS`, or else 0."""
         closes = self.site.event.rules.closes
-        if (
-            closes
-            and self.task_dispatcher.active_count > 2
-            and 0 < (left := closes.timestamp() - time.time()) < LAST_SECONDS
-        ):
-            time.sleep(left)
+        left = closes.timestamp() - time.time() if closes else 0
+        return left if 0 < left < LAST_SECONDS else 0
+
+    def let_the_rush_in(self) -> None:
+        if self.task_dispatcher.active_count > 2:
+            time.sleep(self._last_seconds())
 
     def handle_accept(self) -> None:
         """Everyone who is waiting, and not one for each round of the loop."""
@@ -175,10 +185,13 @@ class Server(TcpWSGIServer):
         return self.task_dispatcher.active_count > 0
 
     def run(self) -> None:
+        gc.freeze()  # or each collection during a rush would walk through all the imported modules
         threading.Thread(target=self._keep_house, daemon=True).start()
         try:
             while True:
                 self._make_room()
                 wasyncore.loop(timeout=0.25, use_poll=True, map=self._map, count=1)
+                if self.task_dispatcher.queue and not self._last_seconds():
+                    time.sleep(0.02)  # each round visits every connection, and the workers need the processor
         except KeyboardInterrupt:
             self.task_dispatcher.shutdown()
