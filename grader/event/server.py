@@ -191,7 +191,7 @@ class Server(TcpWSGIServer):
             while True:
                 self._make_room()
                 wasyncore.loop(timeout=0.25, use_poll=True, map=self._map, count=1)
-                if self.task_dispatcher.queue and not self._last_seconds():
+                if len(self.task_dispatcher.queue) > THREADS and not self._last_seconds():
                     time.sleep(0.02)  # each round visits every connection, and the workers need the processor
         except KeyboardInterrupt:
             self.task_dispatcher.shutdown()
