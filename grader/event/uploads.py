@@ -3,12 +3,18 @@
 A small Parquet or ROOT file can unpack to far more than its size inside its library, where no limit reaches.
 """
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from grader.errors import Refusal
 from grader.reading.archives import gunzip, unzip
 from grader.reading.cells import Table
-from grader.reading.delimited import parse_text
+from grader.reading.delimited import _as_utf8, parse_text
+from grader.reading.headers import HEADER_WITHIN
+
+MOST_COLUMNS = 2000
+"""The CSV reader sets memory aside for each column, so a header of nothing but commas could exhaust it."""
 
 _GZIP = b"\x1f\x8b"
 _ZIP = b"PK\x03\x04"
@@ -32,4 +38,8 @@ def parse_upload(content: bytes, name: str, expected: Sequence[str], limit: int)
         from grader.reading.workbooks import parse_workbook
 
         return parse_workbook(content, name, expected, limit)
-    return parse_text(content, name, expected, None)
+    content, notes = _as_utf8(content, name, None)
+    top = re.split(rb"\r\n?|\n", content, maxsplit=HEADER_WITHIN)[:HEADER_WITHIN]
+    if max(line.count(delimiter) for line in top for delimiter in b",;\t|") >= MOST_COLUMNS:
+        raise Refusal(f"{name} has over {MOST_COLUMNS:,} columns. Keep only the columns needed.")
+    return replace(parse_text(content, name, expected, None), notes=notes)
