@@ -65,6 +65,7 @@ class ClassFiles:
             output.table(gradebook(rows), args.gradebook)
         if args.html:
             _overview(named, rows).to_html(args.html)
+            _say(f"Report written to {args.html}")
         if self.feedback:
             write_feedback(rows, self.feedback)
             _say(f"Feedback written to {self.feedback}")
@@ -104,7 +105,11 @@ class ClassFiles:
             table, notes = canvas_import(grades, title, out_of)
             output.table(table, self.args.canvas)
             _say(*notes)
-        if undecided := [grade.name for grade in grades if grade.points is None]:
+        if undecided := [
+            f"{grade.name} ({grade.id})" if grade.id else grade.name
+            for grade in grades
+            if grade.points is None
+        ]:
             _say(f"No grade is given yet to {listing(undecided, 20)}. The gradebook says why.")
 
 

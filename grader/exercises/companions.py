@@ -5,20 +5,27 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 _QUOTED = re.compile(r"""(?=["']([^"'\\\n]{1,200})\\?["'])""")
+_FILLED_IN = re.compile(r"(?:\{[^}]*\}|%\d*[ds]|\*)+")
 _IMPORTED = re.compile(r"(?:\bimport|\bfrom|%run) +([\w./, ]+)")
 
 
-def named_in(code: str, files: Iterable[PurePosixPath]) -> dict[PurePosixPath, int]:
+def named_in(code: str, files: Iterable[PurePosixPath], computed: bool = False) -> dict[PurePosixPath, int]:
     """The files that the code imports, or whose path or folder it has in quotes, and how closely.
 
     That is the number of parts of the path that the code spells out, at once or in pieces. For `data/a.csv`
     it is 1 in `Path("data")`, and 2 in `"data/a.csv"` and in `Path("data") / "a.csv"`.
+    With `computed`, `f"run{n}.csv"` and `"*.csv"` name every file that they could stand for.
     """
-    quoted = {PurePosixPath(text).parts for text in _QUOTED.findall(code)}
+    texts = _QUOTED.findall(code)
+    quoted = {PurePosixPath(text).parts for text in texts}
+    patterns = {_FILLED_IN.sub("*", text) for text in texts if computed and re.search(r"\.\w+$", text)}
+    patterns = {pattern for pattern in patterns if "*" in pattern}
     modules = {word for line in _IMPORTED.findall(code) for word in re.findall(r"\w+", line)}
 
     def parts_named(file: PurePosixPath) -> int:
         if file.suffix == ".py" and file.parts[0].removesuffix(".py") in modules:
+            return len(file.parts)
+        if any(file.match(pattern) for pattern in patterns):
             return len(file.parts)
         spelt = [0]
         for end in range(1, len(file.parts) + 1):

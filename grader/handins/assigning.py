@@ -136,7 +136,7 @@ def _files_of(
         """What the text names, with the modules that it leads to."""
         modules: set[PurePosixPath] = set()
         while True:
-            found = named_in(text, beside)
+            found = named_in(text, beside, computed=True)
             unread = {name for name in found if name.suffix == ".py"} - modules
             if not unread:
                 return found

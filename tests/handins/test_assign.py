@@ -207,3 +207,27 @@ def test_the_manuals_example(glitchlab, tmp_path):
     made = glitchlab("assign", source, "--out", tmp_path / "a", "--jobs", 1)
     assert "3 exercises, 9 points" in made.out and "written: 4, to be marked by hand" in made.out, made.err
     assert not any(secret in everything_in(tmp_path / "a/student") for secret in ["nucleus", "== 7", "0.5"])
+
+
+def test_files_that_a_hidden_test_names_by_a_pattern_stay_private(glitchlab, tmp_path):
+    hidden = """
+        # %%
+        rows = open("truth_example.txt").read()
+        # BEGIN SOLUTION
+        x = 5
+        # END SOLUTION
+        # %%
+        # BEGIN HIDDEN TESTS
+        assert all(x == int(open(f"truth{n}.txt").read()) for n in (1, 2))
+        # END HIDDEN TESTS
+    """
+    for name, text in {
+        "w.py": hidden,
+        "truth1.txt": "5",
+        "truth2.txt": "5",
+        "truth_example.txt": "0",
+    }.items():
+        write(tmp_path / "source" / name, text)
+    made = glitchlab("assign", tmp_path / "source", "--out", tmp_path / "a")
+    assert made.status == 0, made.err
+    assert {path.name for path in (tmp_path / "a/student").iterdir()} == {"w.ipynb", "truth_example.txt"}
