@@ -3,9 +3,12 @@
 A small Parquet or ROOT file can unpack to far more than its size inside its library, where no limit reaches.
 """
 
-import re
+import csv
+import io
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from grader.errors import Refusal
 from grader.reading.archives import gunzip, unzip
@@ -39,7 +42,15 @@ def parse_upload(content: bytes, name: str, expected: Sequence[str], limit: int)
 
         return parse_workbook(content, name, expected, limit)
     content, notes = _as_utf8(content, name, None)
-    top = re.split(rb"\r\n?|\n", content, maxsplit=HEADER_WITHIN)[:HEADER_WITHIN]
-    if max(line.count(delimiter) for line in top for delimiter in b",;\t|") >= MOST_COLUMNS:
+    if max(_columns(content, delimiter) for delimiter in ",;\t|") > MOST_COLUMNS:
         raise Refusal(f"{name} has over {MOST_COLUMNS:,} columns. Keep only the columns needed.")
     return replace(parse_text(content, name, expected, None), notes=notes)
+
+
+def _columns(content: bytes, delimiter: str) -> int:
+    """The width of the widest row that could be the header."""
+    lines, widest = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline=""), 0
+    with suppress(csv.Error):  # the reader explains that, if this is the file's delimiter
+        for row in islice(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), HEADER_WITHIN):
+            widest = max(widest, len(row))
+    return widest

@@ -81,8 +81,8 @@ def test_only_formats_that_the_limit_bounds_are_read(web, entry):
         for content in [start, gzip.compress(start), zipped(start)]:
             assert "only CSV and xlsx" in web.upload("A", content).json["error"]
         assert "not a table of text" in web.upload("A", gzip.compress(gzip.compress(start))).json["error"]
-    for encoding in ["utf-8", "utf-16"]:
-        wide = ("id,label" + "," * 20_000 + "\nr0,a\n").encode(encoding)
+    for encoding, start in [("utf-8", ""), ("utf-16", ""), ("utf-8", ',"' + "\n" * 60 + '"')]:
+        wide = ("id,label" + start + "," * 20_000 + "\nr0,a\n").encode(encoding)
         assert "over 2,000 columns" in web.upload("A", wide).json["error"]
     assert "unpacks to over" in web.upload("A", gzip.compress(b"0" * 50_000_000)).json["error"]
 
