@@ -171,7 +171,7 @@ class Challenge(Displayable):
         keep[predicted_rows] = True
         key = self._training_key.subset(keep)
         in_order = np.concatenate(predictions)[np.argsort(predicted_rows)]
-        return score_predictions(key, read_submission(in_order, key), name, "cross-validated training row")
+        return score_predictions(key, read_submission(in_order, key), name, "held-out training row")
 
     def blocks(self) -> list[Block]:
         spec = self.spec
