@@ -13,7 +13,7 @@ from itertools import islice
 from grader.errors import Refusal
 from grader.reading.archives import gunzip, unzip
 from grader.reading.cells import Table
-from grader.reading.delimited import _as_utf8, parse_text
+from grader.reading.delimited import as_utf8, parse_text
 from grader.reading.headers import HEADER_WITHIN
 
 MOST_COLUMNS = 2000
@@ -41,7 +41,7 @@ def parse_upload(content: bytes, name: str, expected: Sequence[str], limit: int)
         from grader.reading.workbooks import parse_workbook
 
         return parse_workbook(content, name, expected, limit)
-    content, notes = _as_utf8(content, name, None)
+    content, notes = as_utf8(content, name, None)
     if max(_columns(content, delimiter) for delimiter in ",;\t|") > MOST_COLUMNS:
         raise Refusal(f"{name} has over {MOST_COLUMNS:,} columns. Keep only the columns needed.")
     return replace(parse_text(content, name, expected, None), notes=notes)

@@ -16,9 +16,12 @@ from grader.reading.limits import SAVE_AGAIN, refuse_many_cells
 PACK_FROM = 250_000
 """The bytes from which Arrow's reader saves more time than it takes to import."""
 
+PACK_COLUMNS = 5000
+"""Arrow sets 8 kB aside for each column before it reads a row, so a wider file is read without it."""
+
 
 def parse_text(content: bytes, name: str, expected: Sequence[str], encoding: str | None) -> Table:
-    content, notes = _as_utf8(content, name, encoding)
+    content, notes = as_utf8(content, name, encoding)
     if b"\0" in content:
         raise Refusal(f"{name} is not a table of text. {SAVE_AGAIN}")
     top = list(islice(_lines(content), HEADER_WITHIN))
@@ -29,7 +32,7 @@ def parse_text(content: bytes, name: str, expected: Sequence[str], encoding: str
     return replace(table, notes=notes)
 
 
-def _as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
+def as_utf8(content: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
     """The text in UTF-8, and a note if its encoding had to be assumed."""
     notes = []
     try:
@@ -142,6 +145,8 @@ def _read_packed(
     body_end = len(content) - len(content[-100:]) + len(content[-100:].rstrip(b"\r\n"))
     rows = content.count(b"\n", body_start, body_end) + 1
     refuse_many_cells(name, rows, len(header))
+    if len(header) > PACK_COLUMNS:
+        return None
 
     last_line = content[content.rfind(b"\n", 0, body_end) + 1 : body_end].decode()
     if _misleads_arrow(content, last_line, delimiter):

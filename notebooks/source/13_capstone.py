@@ -23,11 +23,12 @@ start_lesson()
 # | To work on | Write in the next cell |
 # |---|---|
 # | Air showers, simulated for this lesson | `open_challenge("showers")` |
-# | Your school's event | `open_challenge("http://its-address:8000", token=input("Token: "))` |
+# | Your school's event | `open_challenge("http://its-address:8000", token=getpass("Token: "))` |
 # | A folder that you were given | `open_challenge("path/to/the/folder")` |
 # | Magnetic storms: numbers to predict, with gaps | `open_challenge("dst")`, or offline `"dst-sim"` |
 #
-# Your team's token is its password. `input` asks for it each time, so that it is not saved in your code.
+# Your team's token is its password. Put `from getpass import getpass` first. It asks for the token each time,
+# so that the token is not saved in the notebook.
 
 # %%
 task = open_challenge("showers")

@@ -137,3 +137,8 @@ def test_a_small_csv_needs_no_slow_import(tmp_path):
     code = "import sys, grader.reading.tables as t; t.read_table(sys.argv[1], ['id']); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code, tmp_path / "p.csv"], text=True).split()
     assert not {"pandas", "bs4", "arro3", "uproot", "openpyxl"} & set(imported)
+
+
+def test_a_header_of_millions_of_commas_is_refused_before_memory_is_set_aside():
+    with pytest.raises(Refusal, match="100,000 columns"):
+        parse_table(b"id,y" + b"," * 2_000_000 + b"\na,1\n", "wide.csv", ["id", "y"])
