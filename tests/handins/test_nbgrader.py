@@ -1,9 +1,11 @@
 """A source that was made for nbgrader. `POINTS` is what nbgrader gives, as the last test confirms."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
+import sysconfig
 
 import nbformat
 import pytest
@@ -87,10 +89,13 @@ def test_its_marks_and_what_needs_a_human(glitchlab, source, tmp_path):
 def test_nbgrader_agrees_on_the_notebooks_that_it_released(glitchlab, source, tmp_path):
     pytest.importorskip("nbgrader")
 
+    # nbgrader calls `jupyter` by name, and the environment may not be activated.
+    environment = os.environ | {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+
     def nbgrader(verb):
-        subprocess.run(
-            [sys.executable, "-m", "nbgrader", verb, "ps1"], cwd=tmp_path, check=True, capture_output=True
-        )
+        command = [sys.executable, "-m", "nbgrader", verb, "ps1"]
+        result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
 
     nbgrader("generate_assignment")
     hand_in(tmp_path / "submitted", tmp_path / "release/ps1/p.ipynb")
