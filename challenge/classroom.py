@@ -40,10 +40,26 @@ def start_lesson(needs: str | None = None) -> None:
 
 
 def stamp_figures(data: str | None) -> None:
-    """Stamp plain figures "simulated", or with `None` not at all, until other data is loaded.
+    """Say which data the next plain matplotlib and seaborn figures show. Call it before you make data up.
 
-    Call it before you make data up yourself. "real" holds only while nothing has been simulated: after
-    that, vouch for one figure at a time, with `grader.figures.stamp`.
+    It holds until other data is loaded.
+
+    Parameters
+    ----------
+    data : str or None
+        "simulated", or None for no stamp. "real" holds only while nothing has been simulated: after that,
+        vouch for one figure at a time, with `grader.figures.stamp`.
+
+    Examples
+    --------
+    >>> import matplotlib.pyplot as plt
+    >>> from challenge import start_lesson
+    >>> from challenge.classroom import stamp_figures
+    >>> start_lesson()
+    >>> stamp_figures("simulated")
+    >>> line = plt.plot([8, 4, 2, 1])
+    >>> plt.gcf().texts[0].get_text()
+    'SIMULATED data, not a measurement'
     """
     data_in_use.declare(data)
 
@@ -53,11 +69,35 @@ mark_figures = stamp_figures
 
 
 def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
-    """Decorates a function that draws one figure. Shows the figure, redrawn whenever a control moves.
+    """Show a figure with controls, and draw it again whenever one moves.
 
-    Each control is an ipywidgets widget, named after the argument that it sets. The figure is an ordinary
-    output, so it outlives the kernel. `ipywidgets.interact` draws into an Output widget, which does not,
-    and which hides errors and now and then hangs nbclient (jupyter/nbclient#312).
+    The figure is an ordinary output, so it outlives the kernel. That of `ipywidgets.interact` does not.
+
+    Parameters
+    ----------
+    **controls : ipywidgets widget
+        Each is named after the argument that it sets.
+
+    Returns
+    -------
+    decorator
+        For a function that draws one figure, and does not call `plt.show()`. It shows the figure at once.
+
+    Examples
+    --------
+    Outside Jupyter, the figure, the note under it and the slider are only named.
+
+    >>> import matplotlib.pyplot as plt
+    >>> import numpy as np
+    >>> from ipywidgets import FloatSlider
+    >>> from challenge.classroom import live
+    >>> @live(half_life=FloatSlider(2, min=0.5, max=5))
+    ... def decay(half_life):
+    ...     seconds = np.linspace(0, 10)
+    ...     plt.plot(seconds, 0.5 ** (seconds / half_life))
+    <IPython.core.display.Image object>
+    <IPython.core.display.Markdown object>
+    VBox(children=(FloatSlider(value=2.0, ...),))
     """
     import matplotlib.pyplot as plt
     from IPython.display import DisplayHandle, Image, Markdown, display
@@ -66,6 +106,7 @@ def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
     from grader.display.figure_text import describe
 
     def show(draw: Callable[..., object]) -> None:
+        # Not an Output widget, which hides errors and now and then hangs nbclient (jupyter/nbclient#312).
         picture = DisplayHandle()
 
         def drawn() -> Image:
@@ -89,7 +130,16 @@ def live(**controls: Any) -> Callable[[Callable[..., object]], None]:
 
 
 def quiet_tensorflow() -> None:
-    """Start TensorFlow without its notices about processors and GPUs. Call it before importing Keras."""
+    """Start TensorFlow without its notices about processors and GPUs. Call it before importing Keras.
+
+    On a machine that cannot load TensorFlow it stops the lesson, and says what to do.
+
+    Examples
+    --------
+    >>> from challenge.classroom import quiet_tensorflow
+    >>> quiet_tensorflow()
+    >>> import keras
+    """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # The first notices come from C++, before it reads that setting, straight to the file descriptor.
     sys.stderr.flush()

@@ -10,7 +10,19 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\
 
 
 class Refusal(ValueError):
-    """Input that cannot be used. The message says what was found, where, and what to do."""
+    """Input that cannot be used. The message says what was found, where, and what to do.
+
+    Examples
+    --------
+    >>> from challenge import open_challenge
+    >>> from grader import Refusal
+    >>> try:
+    ...     open_challenge("glitches-sim").grade(["Blip"] * 100)
+    ... except Refusal as refusal:
+    ...     print(refusal)
+    The submission has the shape (100,), but there are 2,201 test rows.
+    Predict every row of the test table, in its order.
+    """
 
     def __str__(self) -> str:
         return escape_controls("\n".join(map(str, self.args)))

@@ -20,10 +20,7 @@ def sources() -> dict[str, Path]:
 
 
 def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
-    """Make a check into an exercise.
-
-    In the kit, its module is named after the lesson, where its solution stands. Beside a lecturer's module,
-    `glitchlab assign --with-solutions` leaves a file of them.
+    """Make a function that checks an answer into an `Exercise` of the same name.
 
     Parameters
     ----------
@@ -44,27 +41,30 @@ def exercise(hint: str) -> Callable[[Callable[..., str]], Exercise]:
     ... def remaining(answer):
     ...     expect(answer, (2, 1), 0.25, "Two half-lives leave a quarter.")
     ...     return "Only the ratio of the times matters."
+    >>> remaining.check(lambda t, half_life: 0.5 * t / half_life)
+    Not right yet. Two half-lives leave a quarter.
+    For `t=2, half_life=1` it should give `0.25`, and yours gives `1`.
     >>> remaining.check(lambda t, half_life: 0.5 ** (t / half_life))
     Right. Only the ratio of the times matters.
     """
 
     def decorate(judge: Callable[..., str]) -> Exercise:
-        def solution() -> str:
-            if not judge.__module__.startswith("challenge."):
-                return _given_out(judge)
-            from grader.exercises.notebooks import solutions
-
-            return solutions(sources()[judge.__module__.rpartition(".")[2]])[judge.__name__]
-
-        return Exercise(judge.__name__, judge, hint, solution)
+        return Exercise(judge.__name__, judge, hint, lambda: _solution(judge.__module__, judge.__name__))
 
     return decorate
 
 
-def _given_out(judge: Callable[..., str]) -> str:
-    stored = Path(sys.modules[judge.__module__].__file__ or "").with_suffix(".solutions.json")
+def _solution(module: str, name: str) -> str:
+    """The solved cell of the exercise that this module defines."""
+    if module.startswith("challenge."):  # the kit's modules of checks are named after their lessons
+        from grader.exercises.notebooks import solutions
+
+        lesson = module.rpartition(".")[2]
+        return solutions(sources()[lesson])[name]
+    # `glitchlab assign --with-solutions` leaves this file beside a lecturer's module.
+    stored = Path(sys.modules[module].__file__ or "").with_suffix(".solutions.json")
     given = json.loads(stored.read_bytes()) if stored.is_file() else {}
-    return str(given.get(judge.__name__, "# Your lecturer has not given this solution out."))
+    return str(given.get(name, "# Your lecturer has not given this solution out."))
 
 
 def question(right: str) -> Callable[[Callable[[], dict[str, str]]], Exercise]:
@@ -86,14 +86,16 @@ def question(right: str) -> Callable[[Callable[[], dict[str, str]]], Exercise]:
     >>> @question(right="b")
     ... def after_two_half_lives():
     ...     return {"a": "Half of the rest stays.", "b": "A quarter is left."}
-    >>> after_two_half_lives.check("a").status
-    'wrong'
+    >>> after_two_half_lives.check("a")
+    Not right yet. Half of the rest stays.
+    >>> after_two_half_lives.check("b")
+    Right. A quarter is left.
     """
 
     def decorate(reasons: Callable[[], dict[str, str]]) -> Exercise:
         judge = multiple_choice(right, reasons())
-        judge.__name__, judge.__module__ = reasons.__name__, reasons.__module__
-        return exercise(HINT)(judge)
+        name = reasons.__name__
+        return Exercise(name, judge, HINT, lambda: _solution(reasons.__module__, name))
 
     return decorate
 

@@ -49,7 +49,23 @@ def _six_features() -> Any:
 
 
 def random_forest() -> Pipeline:
-    """100 trees, with scikit-learn's defaults."""
+    """Make the baseline `random-forest`: 100 trees with scikit-learn's defaults, on the six numeric features.
+
+    Returns
+    -------
+    Pipeline
+        Unfitted. It takes a table such as `task.train`, and picks its own columns.
+
+    Examples
+    --------
+    >>> from challenge import glitches
+    >>> from challenge.glitches.models import random_forest
+    >>> task = glitches.load("simulated")
+    >>> few = task.train[:500]
+    >>> forest = random_forest().fit(few[task.features], few["label"])
+    >>> task.grade(forest.predict(task.test)).metrics["f1_micro"].value > 0.6
+    True
+    """
     return make_pipeline(_six_features(), RandomForestClassifier(n_jobs=-1, random_state=7))
 
 

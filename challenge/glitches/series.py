@@ -148,18 +148,14 @@ def reference_model(epochs: int = 16, random_state: int = 7) -> ClipNetwork:
 
     Returns
     -------
-    An unfitted scikit-learn classifier
-        Its `fit`, `predict` and `predict_proba` take whitened clips of shape (clips, samples), at 4,096 Hz
-        and 1 s or longer. It looks at the middle 2 s, and the glitch should be within 0.5 s of the middle.
+    ClipNetwork
+        An unfitted scikit-learn classifier of whitened clips. It looks at their middle 2 s.
 
     Examples
     --------
     >>> from challenge.glitches import series
-    >>> clips = series.simulate(per_class=2)  # the default, 300, makes a good model
-    >>> white = series.whiten(clips.strain)
-    >>> model = series.reference_model(epochs=1).fit(white, clips.table["label"])
-    >>> model.predict_proba(white).shape
-    (18, 9)
+    >>> series.reference_model(epochs=4)
+    ClipNetwork(epochs=4)
     """
     from challenge.glitches.clips.network import ClipNetwork
 

@@ -6,50 +6,10 @@ import textwrap
 from importlib import import_module
 from pathlib import Path
 
+from api_names import PAGES
 from sphinx.pycode import ModuleAnalyzer
 
 from grader.errors import abbreviate
-
-ALL = None
-"""The names in the module's `__all__`."""
-
-PAGES: dict[str, tuple[str, dict[str, list[str] | None]]] = {
-    "challenge": (
-        "Opening a challenge",
-        {
-            "challenge": ALL,
-            "grader.event.hosted": ["HostedChallenge"],
-            "grader.event.receipt": ["Receipt"],
-        },
-    ),
-    "grader": ("Grading", {"grader": ALL}),
-    "checks": (
-        "Writing a lesson",
-        {
-            "challenge.course.lessons": ["exercise", "question"],
-            "grader.exercises.checks": ["require", "close", "expect", "Exercise", "Outcome"],
-            "grader.exercises.models": [
-                "require_trained",
-                "output_of",
-                "classes_from",
-                "require_score",
-                "require_unseen",
-            ],
-            "challenge.classroom": ["live", "quiet_tensorflow", "stamp_figures"],
-            "grader.figures": ["axes", "stamp"],
-        },
-    ),
-    "glitches": ("Glitches", {"challenge.glitches": ALL, "challenge.glitches.reference": ALL}),
-    "series": (
-        "Glitches as time series",
-        {"challenge.glitches.series": ALL, "challenge.glitches.clips.network": ["ClipNetwork"]},
-    ),
-    "ligo": ("LIGO noise", {"challenge.ligo": ALL}),
-    "lhc": ("LHC beam monitors", {"challenge.lhc": ALL}),
-    "dst": ("Magnetic storms", {"challenge.dst": ALL}),
-    "hawc": ("HAWC gamma rays", {"challenge.hawc": ALL}),
-}
-"""For each page, its title and the names that it takes from each module."""
 
 REFUSING = {"HostedChallenge": "grade, key, rank"}
 """Inherited members that only refuse, since an event's answers stay on its server."""

@@ -109,7 +109,7 @@ def submit(predictions: Any, server: str, token: str, practice: bool = False) ->
     predictions : path, DataFrame, Series or array
         In any form that `Challenge.grade` takes.
     server : str
-        The event's address, such as "http://localhost:8000".
+        The event's address, such as `http://localhost:8000`.
     token : str
         The team's token.
     practice : bool

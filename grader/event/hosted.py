@@ -17,11 +17,34 @@ from grader.scoring.folder import Challenge
 
 
 class HostedChallenge(Challenge):
-    """What `open_challenge(address, token=...)` returns: an event as a task, without its answers.
+    """An event as a task, without its answers. `open_challenge(address, token=...)` makes one.
 
     Opening it fetches whatever has changed. With no network it opens the last whole download.
 
-    `cache` is a folder for all events. The token is kept only in memory.
+    Parameters
+    ----------
+    server : str
+        The event's address, such as `https://example.org/course`.
+    token : str or None
+        The team's token, which is kept only in memory. Without one it can download, but not submit.
+    cache : Path
+        The folder where the files of all events are kept.
+
+    Examples
+    --------
+    With the `address` of an event of `glitches-sim`, and the team's `token`:
+
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> from challenge import open_challenge
+    >>> task = open_challenge(address, token=token)
+    >>> columns = ["peakFreq", "snr", "duration"]
+    >>> tree = DecisionTreeClassifier().fit(task.train[columns], task.train["label"])
+    >>> by_tree = task.submit(tree.predict(task.test[columns]))
+    >>> always_blip = task.submit(["Blip"] * len(task.test))
+    >>> by_tree.score.low > always_blip.score.high
+    True
+    >>> task.receipt().score == by_tree.score  # the best entry counts, and not the last
+    True
     """
 
     def __init__(self, server: str, token: str | None, cache: Path) -> None:
@@ -50,11 +73,34 @@ class HostedChallenge(Challenge):
         return self._connection
 
     def submit(self, predictions: Any, practice: bool = False) -> Receipt:
-        """Send an entry. After the close, `practice` sends an unranked one."""
+        """Check an entry here, and send it. One that is refused, or was sent before, uses none of the quota.
+
+        Parameters
+        ----------
+        predictions : path, DataFrame, Series or array
+            For all the test rows, in any form that `grader.Challenge.grade` takes.
+        practice : bool
+            After the close, send it as an unranked entry.
+
+        Returns
+        -------
+        Receipt
+        """
         return self._as_team().submit(predictions, self.asked, practice)
 
     def receipt(self, code: str | None = None) -> Receipt:
-        """An entry's receipt, by default the final one's. After the close it has the private score too."""
+        """Fetch an entry's receipt again. After the close it has the private scores too.
+
+        Parameters
+        ----------
+        code : str, optional
+            As the receipt's heading gives it. By default that of the final entry: the one that the team
+            picked, or else its best on the public rows.
+
+        Returns
+        -------
+        Receipt
+        """
         if code is None:
             finals = [entry["receipt"] for entry in self._as_team().json("api/submissions") if entry["final"]]
             if not finals:

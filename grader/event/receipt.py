@@ -23,24 +23,49 @@ def entries_left(quota: dict[str, Any]) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Receipt(Displayable):
-    """The server's answer about one entry. `HostedChallenge.submit` returns it, and Jupyter displays it."""
+    """The server's answer about one entry. `HostedChallenge.submit` returns it, and Jupyter displays it.
+
+    While the answers are secret it has the first two metrics alone, rounded. The rest come after the close.
+
+    Attributes
+    ----------
+    spec : Spec
+        The challenge's definition.
+    answer : dict
+        The JSON that the server sent. It has the entry's code as "receipt", how many entries are left today
+        as "remaining", and whether these predictions were sent before as "repeat".
+
+    Examples
+    --------
+    With the `address` of an event of `glitches-sim`, and the team's `token`:
+
+    >>> from challenge import open_challenge
+    >>> task = open_challenge(address, token=token)
+    >>> receipt = task.submit(["Blip"] * len(task.test))
+    >>> receipt.metrics["f1_micro"].value > receipt.score.value  # macro F1 ranks the entries
+    True
+    >>> receipt.answer["remaining"]
+    19
+    >>> receipt.private is None  # until the close
+    True
+    """
 
     spec: Spec
     answer: dict[str, Any]
 
     @property
     def metrics(self) -> dict[str, Score]:
-        """On the public test rows."""
+        """A `Score` for each metric, by name, on the public test rows."""
         return read_scores(self.spec, self.answer["metrics"])
 
     @property
     def score(self) -> Score:
-        """The ranking metric, on the public test rows."""
+        """The `Score` that the event ranks by, on the public test rows."""
         return self.metrics[self.spec.metric]
 
     @property
     def private(self) -> dict[str, Score] | None:
-        """On the private test rows. None until the close."""
+        """Like `metrics`, on the private test rows. None until the close."""
         return read_scores(self.spec, self.answer["private"]["metrics"]) if "private" in self.answer else None
 
     def to_dict(self) -> dict[str, Any]:

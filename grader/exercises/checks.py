@@ -38,6 +38,15 @@ class Outcome:
         "not tried", "wrong" or "right".
     message : str
         What the student reads.
+
+    Examples
+    --------
+    A lesson's later cells must run even if the exercise is not done, so they look at the status.
+
+    >>> from challenge.course.exercises import primer as exercises
+    >>> centre = ...  # as the student's notebook has it
+    >>> exercises.centre.check(centre).status
+    'not tried'
     """
 
     exercise: str
@@ -66,7 +75,24 @@ class Note:
 
 
 class Wrong(Exception):
-    """Raised by a check. The message names the likely mistake."""
+    """Raise it in a check to fail the answer. The student reads its message, which should name the mistake.
+
+    `require` raises it too, and is shorter wherever there is a condition.
+
+    Examples
+    --------
+    >>> from challenge.course.lessons import exercise
+    >>> from grader.exercises.checks import Wrong
+    >>> @exercise(hint="Is there a rate if no time has passed?")
+    ... def rate(answer):
+    ...     try:
+    ...         answer(0, 0)
+    ...     except ZeroDivisionError:
+    ...         raise Wrong("It divides by zero if no time has passed. Return NaN then.")
+    ...     return "An empty run has no rate."
+    >>> rate.check(lambda counts, seconds: counts / seconds)
+    Not right yet. It divides by zero if no time has passed. Return NaN then.
+    """
 
 
 class _NotTried(BaseException):
@@ -203,7 +229,27 @@ def _watched(function: FunctionType) -> Callable[..., Any]:
 
 
 class Exercise:
-    """`judge` takes the student's answers. It raises `Wrong`, or returns what a right answer teaches."""
+    """An exercise, as the student meets it. `exercise` and `question` make one.
+
+    Parameters
+    ----------
+    name : str
+        What the lesson and the gradebook call it.
+    judge : callable
+        Takes what `check` is given. It raises `Wrong`, or returns a sentence on what a right answer teaches.
+    hint : str
+        In Markdown.
+    solution : callable
+        Takes nothing, and returns the solved cell's code.
+
+    Examples
+    --------
+    >>> from challenge.course.exercises import primer as exercises
+    >>> exercises.centre.check(lambda values: values - values.mean())
+    Not right yet. That subtracts one mean of all the numbers. Give `mean` an `axis`.
+    >>> exercises.centre.check(lambda values: values - values.mean(axis=0))
+    Right. Centring the columns is the first step in preparing data for many models.
+    """
 
     def __init__(self, name: str, judge: Callable[..., str], hint: str, solution: Callable[[], str]) -> None:
         self.name = name
@@ -215,7 +261,18 @@ class Exercise:
         return f"Exercise {self.name}: call .check(answer), .hint() or .solution()"
 
     def check(self, *answers: Any) -> Outcome:
-        """Say whether the answer is right. Never raises, so Run All carries on."""
+        """Say whether an answer is right. An error in the answer makes it wrong, so Run All carries on.
+
+        Parameters
+        ----------
+        *answers : object
+            The student's answer, and then whatever else the judge takes. It counts as not tried if any of
+            them is `...`, or is a function that returns `...`.
+
+        Returns
+        -------
+        Outcome
+        """
         try:
             if not answers or any(answer is ... for answer in answers):
                 raise _NotTried
@@ -232,9 +289,9 @@ class Exercise:
             return Outcome(self.name, "wrong", f"{where} raised {type(error).__name__}: {error}")
 
     def hint(self) -> Note:
-        """The hint, for Jupyter to show."""
+        """Returns the hint, for Jupyter to show."""
         return Note(f"**Hint.** {self._hint}")
 
     def solution(self) -> Note:
-        """The cell as it stands in the lesson's source."""
+        """Returns the solved cell, for Jupyter to show. A lecturer's needs `assign --with-solutions`."""
         return Note(f"```python\n{self._solution()}\n```")

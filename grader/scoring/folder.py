@@ -17,7 +17,7 @@ from grader.display.blocks import Block, Displayable, Grid, Heading, Stamp
 from grader.errors import Refusal, listing
 from grader.reading.tables import read_table
 from grader.scoring.answers import AnswerKey, AskedRows
-from grader.scoring.folds import FOLDS, Fold, make_folds
+from grader.scoring.folds import Fold, make_folds
 from grader.scoring.ranking import Ranking, rank
 from grader.scoring.report import Report, score_predictions
 from grader.scoring.spec import Spec
@@ -116,7 +116,7 @@ class Challenge(Displayable):
 
     @cached_property
     def asked(self) -> AskedRows:
-        """The ids of test.csv, in its order."""
+        """What a submission is checked against. Its `ids` are those of test.csv, in that order."""
         ids = _ids_in(self.public / "test.csv", self.spec.id)
         return AskedRows(
             self.spec, ids, training_ids=lambda: set(_ids_in(self.public / "train.csv", self.spec.id))
@@ -200,17 +200,51 @@ class Challenge(Displayable):
         )
         return replace(key, metric_file=metric_file) if spec.metric_file else key
 
-    def folds(self, count: int = FOLDS) -> list[Fold]:
-        """`count` folds of `train` for scikit-learn's `cv=`: pairs of row positions, to fit and to predict.
+    def folds(self, count: int = 5) -> list[Fold]:
+        """Divide `train` for cross-validation, as the test rows were divided from it.
 
         A group is never on both sides. In a time series, each fold predicts rows later than it fits.
+
+        Parameters
+        ----------
+        count : int
+            How many folds.
+
+        Returns
+        -------
+        list of (array, array)
+            For each fold, the positions of the rows to fit and of those to predict. scikit-learn's `cv=`
+            takes it.
         """
         return make_folds(self.spec, self._training_key.units, count)
 
     def grade_folds(self, predictions: Sequence[Any], name: str = "cross-validation") -> Report:
-        """A `Report` called `name` on the training rows. It needs no private file.
+        """Score a cross-validation on the training rows. It needs no answers to the test rows.
 
-        `predictions` is a list with an array for each of `folds()`, for the rows that the fold holds out.
+        Parameters
+        ----------
+        predictions : list of arrays
+            One for each of `folds()`, with a prediction for each row that the fold holds out.
+        name : str
+            What the report calls it.
+
+        Returns
+        -------
+        Report
+
+        Examples
+        --------
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> from challenge import open_challenge
+        >>> task = open_challenge("glitches-sim")
+        >>> X = task.train[["peakFreq", "snr", "duration"]]
+        >>> y = task.train["label"]
+        >>> by_fold = []
+        >>> for fitted, held_out in task.folds():
+        ...     tree = DecisionTreeClassifier().fit(X.iloc[fitted], y.iloc[fitted])
+        ...     by_fold.append(tree.predict(X.iloc[held_out]))
+        >>> task.grade_folds(by_fold).metrics["f1_micro"].value > 0.6
+        True
         """
         predicted_rows = np.concatenate([rows for _, rows in self.folds(len(predictions))])
         if len(predicted_rows) != sum(map(len, predictions)):

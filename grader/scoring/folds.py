@@ -6,13 +6,11 @@ from grader.errors import Refusal
 from grader.scoring.spec import Spec
 from grader.scoring.units import Units
 
-FOLDS = 5
-
 Fold = tuple[np.ndarray, np.ndarray]
 """The positions of the rows to fit on, and of those to predict."""
 
 
-def make_folds(spec: Spec, units: Units, count: int = FOLDS) -> list[Fold]:
+def make_folds(spec: Spec, units: Units, count: int) -> list[Fold]:
     """No unit is on both sides of a fold. In a time series, each fold predicts rows later than it fits."""
     forwards = spec.split.get("method") not in (None, "random", "group")
     number = units.indivisible()

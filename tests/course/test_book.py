@@ -1,6 +1,5 @@
 """A small book, of one made-up lesson, the glossary and the API reference, built as the real one is."""
 
-import doctest
 import re
 import sys
 from importlib import import_module
@@ -136,12 +135,6 @@ def test_the_reference_shows_parameters_examples_constants_and_cached_properties
     features = page.find(id="challenge.glitches.FEATURES")
     assert "peakFreq" in features.text and "numeric features" in features.find_next("dd").text
     assert book.page("api/grader").find(id="grader.Report.metrics")
-
-
-@pytest.mark.parametrize("module", ["challenge.course.lessons", "grader.exercises.checks"])
-def test_the_examples_for_lecturers_run(module):
-    failed, attempted = doctest.testmod(import_module(module), globs={"__name__": "__main__"})
-    assert attempted and not failed
 
 
 def test_every_link_in_the_manual_leads_somewhere():

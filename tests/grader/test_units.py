@@ -117,7 +117,7 @@ def test_identical_entries_share_a_place():
 
 def test_folds_keep_groups_whole_and_predict_each_row_once():
     spec, groups = make_spec(group="run"), np.random.default_rng(0).integers(23, size=400)
-    folds = make_folds(spec, spec.units(400, groups.tolist()))
+    folds = make_folds(spec, spec.units(400, groups.tolist()), 5)
     assert len(folds) == 5 and sorted(np.concatenate([asked for _, asked in folds])) == list(range(400))
     for fitted, asked in folds:
         assert len(fitted) + len(asked) == 400 and not set(groups[fitted]) & set(groups[asked])
@@ -126,7 +126,7 @@ def test_folds_keep_groups_whole_and_predict_each_row_once():
 @pytest.mark.parametrize("block", [None, 50])
 def test_folds_of_a_time_series_predict_the_future(block):
     spec = make_spec(block=block, **IN_TIME)
-    folds = make_folds(spec, spec.units(600))
+    folds = make_folds(spec, spec.units(600), 5)
     assert len(folds) == 5 and folds[-1][1][-1] == 599
     assert all(fitted.tolist() == list(range(asked.min())) for fitted, asked in folds)
 
@@ -134,4 +134,4 @@ def test_folds_of_a_time_series_predict_the_future(block):
 def test_one_group_cannot_be_cross_validated():
     spec = make_spec(group="run")
     with pytest.raises(Refusal, match="have 1 groups"):
-        make_folds(spec, spec.units(9, ["a"] * 9))
+        make_folds(spec, spec.units(9, ["a"] * 9), 5)

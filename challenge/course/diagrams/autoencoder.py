@@ -20,6 +20,22 @@ _LAYERS = [
 
 
 def draw(ax: Axes | None = None) -> Axes:
+    """Draw an autoencoder that rebuilds 6 features from a code of 2 numbers.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import autoencoder
+    >>> autoencoder.draw().figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 7, 3)
     for number, (name, height) in enumerate(_LAYERS):
         across = 0.7 + 1.4 * number

@@ -12,6 +12,22 @@ if TYPE_CHECKING:
 
 
 def draw(ax: Axes | None = None) -> Axes:
+    """Draw bagging, whose trees grow side by side, next to boosting, whose trees grow in turn.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import bagging_and_boosting
+    >>> bagging_and_boosting.draw().figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 10, 3.4)
     _bagging(ax)
     _boosting(ax)

@@ -19,6 +19,22 @@ _CELL = 0.55
 
 
 def draw(ax: Axes | None = None) -> Axes:
+    """Draw a kernel of three weights as it slides along a short series.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import convolution
+    >>> convolution.draw().figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 7, 2.9)
     covered = range(_POSITION, _POSITION + len(_KERNEL))
 

@@ -14,6 +14,22 @@ FOLDS = 5
 
 
 def draw(ax: Axes | None = None) -> Axes:
+    """Draw five-fold cross-validation, with the test rows kept apart.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import folds
+    >>> folds.draw().figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 9, 3.2)
     label(ax, (3.4, 3), "the training rows, in five folds", bold=True)
     for turn in range(FOLDS):

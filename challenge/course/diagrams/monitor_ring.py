@@ -25,7 +25,24 @@ def _place(lap: ArrayLike, radius: ArrayLike) -> np.ndarray:
 
 
 def draw(ax: Axes | None = None) -> Axes:
-    """Not to scale: the real ring has far more monitors and swings, and a swing is about a millimetre."""
+    """Draw the LHC from above, with the monitors that watch the beam swing.
+
+    Not to scale: the real ring has far more monitors and swings, and a swing is about a millimetre.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import monitor_ring
+    >>> monitor_ring.draw().figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 8.2, 4.4)
     for number, purpose in enumerate(REGIONS):
         stretch = number / 8 + np.linspace(-0.02, 0.02, 10)

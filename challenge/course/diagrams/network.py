@@ -17,7 +17,24 @@ _LAYERS = {"features": 3, "hidden units": 5, "a score for each class": 4}
 
 
 def draw(ax: Axes | None = None, backwards: bool = False) -> Axes:
-    """With `backwards`, it also shows the way that backpropagation takes."""
+    """Draw a network with one hidden layer.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+    backwards : bool
+        Also show the way that backpropagation takes.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import network
+    >>> network.draw(backwards=True).figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 7, 3.7)
     layers = []
     for across, (name, size) in zip([1.2, 3.5, 5.8], _LAYERS.items(), strict=True):

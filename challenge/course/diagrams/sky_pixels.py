@@ -25,6 +25,22 @@ def _flattened(ra: np.ndarray, dec: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 
 def draw(ax: Axes | None = None) -> Axes:
+    """Draw the whole sky in HEALPix's twelve patches, and its pixels at an nside of 4.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import sky_pixels
+    >>> sky_pixels.draw().figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 6.8, 3.8)
     ra, dec = np.meshgrid(np.linspace(0.01, 359.99, 720), np.linspace(-89.99, 89.99, 360))
     patches = healpix.pixel_at(1, ra, dec)

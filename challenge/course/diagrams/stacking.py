@@ -12,6 +12,22 @@ if TYPE_CHECKING:
 
 
 def draw(ax: Axes | None = None) -> Axes:
+    """Draw a stack: a second model that learns from the predictions of several first ones.
+
+    Parameters
+    ----------
+    ax : Axes, optional
+        Where to draw. By default, a new figure.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> from challenge.course.diagrams import stacking
+    >>> stacking.draw().figure.savefig("slide.svg")
+    """
     ax = canvas(ax, 9.4, 2.8)
     box(ax, (0.6, 1.2), "features", (1, 0.5), GREY)
     label(ax, (2.5, 2.55), "members", bold=True)

@@ -23,14 +23,51 @@ _DOUBT = 0.005
 
 
 class ClipNetwork(ClassifierMixin, BaseEstimator):
-    """Classifies whitened clips. `series.reference_model` makes one, and describes it."""
+    """Classifies whitened clips, with three small CNNs and boosted trees. `series.reference_model` makes one.
+
+    Parameters
+    ----------
+    epochs : int
+        Passes over the training clips.
+    random_state : int
+        Seed of the first weights, and of the order of the clips.
+
+    Attributes
+    ----------
+    classes_ : array of shape (classes,)
+        After `fit`, the classes in the order of the columns of `predict_proba`.
+
+    Examples
+    --------
+    >>> from challenge.glitches import series
+    >>> clips = series.simulate(per_class=2)  # the default, 300, makes a good model
+    >>> white = series.whiten(clips.strain)
+    >>> model = series.reference_model(epochs=1).fit(white, clips.table["label"])
+    >>> model.classes_[:3].tolist()
+    ['Blip', 'Chirp', 'Extremely_Loud']
+    >>> model.predict_proba(white).shape
+    (18, 9)
+    """
 
     def __init__(self, epochs: int = 16, random_state: int = 7) -> None:
         self.epochs = epochs
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn from whitened clips `X` of shape (clips, samples), and a class `y` for each."""
+        """Learn from labelled clips.
+
+        Parameters
+        ----------
+        X : array of shape (clips, samples)
+            Whitened strain at 4,096 Hz, 1 s or longer, with each glitch within 0.5 s of the middle.
+        y : array of shape (clips,)
+            Each clip's class.
+
+        Returns
+        -------
+        ClipNetwork
+            Itself.
+        """
         epochs = checks.whole(self.epochs, "epochs")
         inputs = _inputs(X)
         labels = np.asarray(y)
@@ -58,7 +95,7 @@ class ClipNetwork(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """The probability of each of `classes_`, with the shape (clips, classes)."""
+        """For clips `X` as in `fit`, the probability of each of `classes_`, of shape (clips, classes)."""
         check_is_fitted(self)
         inputs = _inputs(X)
         parts = [self.network_(inputs[first : first + 256]) for first in range(0, len(inputs), 256)]
@@ -69,7 +106,7 @@ class ClipNetwork(ClassifierMixin, BaseEstimator):
         return probabilities / probabilities.sum(axis=1, keepdims=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The most probable class of each clip."""
+        """For clips `X` as in `fit`, the most probable class of each, of shape (clips,)."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
