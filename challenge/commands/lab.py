@@ -12,6 +12,9 @@ from challenge.course import installing_cell
 from challenge.course.copying import copy_lessons
 from grader.errors import counted
 
+JUPYTER_SETTINGS = Path(__file__).with_name("jupyter")
+"""Turns `fetchNews` off, so that JupyterLab neither asks the student about news nor looks for updates."""
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -58,7 +61,6 @@ def _open_jupyterlab(args: Namespace) -> None:
 
     first = min(paths.NOTEBOOKS.glob("*.ipynb")).name
     options = [f"--ServerApp.root_dir={args.folder.resolve()}", f"--LabApp.default_url=/lab/tree/{first}"]
-    options += ["--LabApp.news_url=None", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
     if args.no_browser:
         options.append("--no-browser")
     if args.port is not None:
@@ -70,6 +72,8 @@ def _open_jupyterlab(args: Namespace) -> None:
             os.environ[variable] = str(folder.resolve())
     # So that notebooks and terminals find `glitchlab`, though the environment was never activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    settings = [os.environ.get("JUPYTER_CONFIG_PATH"), str(JUPYTER_SETTINGS)]
+    os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(filter(None, settings))
     if os.name == "posix" and not sys.stdout.isatty():
         # Jupyter would then give each terminal a login shell, which sets PATH anew.
         shell = shlex.quote(os.environ.get("SHELL") or "sh")

@@ -96,22 +96,24 @@ def test_lab_never_overwrites_a_students_work(glitchlab, tmp_path):
     assert edited.read_text() == "my work" and deleted.exists()
 
 
-def test_lab_serves_the_lessons_behind_a_token(tmp_path):
+def test_lab_serves_the_lessons_behind_a_token_and_asks_nothing_about_news(tmp_path):
     home = {name: str(tmp_path / "home") for name in ["JUPYTER_RUNTIME_DIR", "JUPYTER_CONFIG_DIR"]}
     command = [sys.executable, "-m", "challenge", "lab", tmp_path / "work", "--no-browser"]
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | home) as lab:
         try:
             address = next(line for line in lab.stderr if "http://127.0.0.1" in line).split()[-1]
-            root, _, token = address.partition("/lab")
+            root = address.partition("/lab")[0]
+            token = address.partition("?")[2]
             patient = requests.Session()  # the address is printed just before the server listens
             patient.mount("http://", requests.adapters.HTTPAdapter(max_retries=Retry(9, backoff_factor=0.1)))
-            listed = patient.get(f"{root}/api/contents?{token.partition('?')[2]}", timeout=30).json()[
-                "content"
-            ]
+            listed = patient.get(f"{root}/api/contents?{token}", timeout=30).json()["content"]
             assert {entry["name"] for entry in listed} > {
                 path.name for path in paths.NOTEBOOKS.glob("*.ipynb")
             }
             assert requests.get(f"{root}/api/contents", timeout=30).status_code == 403
+            plugin = "@jupyterlab/apputils-extension:notification"
+            settings = patient.get(f"{root}/lab/api/settings/{plugin}?{token}", timeout=30).json()
+            assert settings["schema"]["properties"]["fetchNews"]["default"] == "false"
         finally:
             lab.kill()
 
