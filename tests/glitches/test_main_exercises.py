@@ -3,6 +3,7 @@
 Each generator yields the words that the check should say, or `SOUND`, and then the check's arguments.
 """
 
+import re
 import warnings
 
 import numpy as np
@@ -94,6 +95,10 @@ def my_forest(task, seed):
     yield SOUND, forest(min_samples_leaf=3).fit(rows[FEATURES].to_numpy(), rows["label"]), rows
     detector = make_column_transformer((OneHotEncoder(), ["ifo"]), remainder="passthrough")
     yield SOUND, fit(make_pipeline(detector, forest(class_weight="balanced")), rows, [*FEATURES, "ifo"]), rows
+    rejoined = pd.concat(split(rows))
+    yield SOUND, fit(forest(), rejoined), rows
+    yield "uses 1 of the columns", fit(forest(10), rejoined, ["GPStime"]), rows
+    yield "no logarithms", fit(forest(10), rejoined.assign(snr=np.log10(rejoined["snr"]))), rows
     yield "uses 1 of the columns", fit(forest(), rows, ["GPStime"]), rows
     yield "grow deep", fit(forest(10, max_depth=3), rows), rows
     yield "no logarithms", forest(5).fit(np.log10(rows[FEATURES]), rows["label"]), rows
@@ -311,3 +316,15 @@ def test_sound_answers_pass_and_each_mistake_is_named(answers, tmp_path, monkeyp
         assert outcome.status == ("wrong" if words else "right"), (words, outcome)
         assert (words or "") in outcome.message
         assert exercise.check(..., *arguments[1:]).status == "not tried"
+
+
+@pytest.mark.parametrize("leaf", [1, 4])
+@pytest.mark.parametrize("by_number", [False, True])
+def test_a_forests_out_of_bag_accuracy_is_scikit_learns_in_any_order_of_the_rows(leaf, by_number):
+    table = glitches.load("simulated").train
+    check = exercises_of("random_forest")["my_forest"].check
+    for rows, allowed in [(table, 0.0005), (table.sort_values("label"), 0.015)]:
+        labels = np.unique(rows["label"], return_inverse=True)[1] if by_number else rows["label"]
+        forest = Forest(30, min_samples_leaf=leaf, oob_score=True, random_state=0).fit(rows[FEATURES], labels)
+        told = re.search(r"accuracy is (0\.\d+)", check(forest, table).message)[1]
+        assert float(told) == pytest.approx(forest.oob_score_, abs=allowed)

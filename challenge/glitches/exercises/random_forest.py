@@ -1,5 +1,6 @@
 """Checks for the lesson "Random forests"."""
 
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from challenge.course.lessons import exercise, question
 from challenge.glitches.data import FEATURES
-from challenge.glitches.exercises.judging import BEYOND_BELIEF, predictions, rows_fitted
+from challenge.glitches.exercises.judging import predictions, rows_fitted
 from grader.exercises.checks import close, expect, require
 from grader.exercises.models import columns_used, find, require_score, require_trained
 
@@ -59,19 +60,47 @@ def out_of_bag_share(answer: Callable[..., Any]) -> str:
     return "It tends to 1/e, so about 37 of every 100 trees have never seen a given glitch."
 
 
-def _out_of_bag_accuracy(model: Any, forest: Any, rows: pd.DataFrame, truth: pd.Series) -> float:
-    """The accuracy when each row is predicted by the trees whose samples lack it."""
+_CHANGED_COLUMNS = (
+    "Did you change the columns, or their order, before `fit`? Give them as they are: trees need no "
+    "logarithms or scaling."
+)
+
+
+def _as_the_trees_see_them(model: Any, rows: pd.DataFrame) -> np.ndarray:
     model = getattr(model, "best_estimator_", model)
     inputs = rows[columns_used(model) or FEATURES]
     if len(getattr(model, "steps", [])) > 1:
         inputs = model[:-1].transform(inputs)
-    inputs = np.asarray(inputs, dtype="float32")
-    votes = np.zeros((len(rows), len(forest.classes_)))
+    return np.asarray(inputs, dtype="float32")
+
+
+def _was_fitted_in_this_order(forest: Any, inputs: np.ndarray) -> bool:
+    """Whether the rows at the positions of its first tree's sample fill that tree's leaves as they did."""
+    tree = forest.estimators_[0]
+    sample = np.unique(forest.estimators_samples_[0])
+    leaves, sizes = np.unique(tree.apply(inputs[sample]), return_counts=True)
+    return np.array_equal(sizes, tree.tree_.n_node_samples[leaves])
+
+
+def _out_of_bag_accuracy(forest: Any, inputs: np.ndarray, truth: pd.Series) -> float:
+    """The accuracy when each row is predicted by the trees whose samples lack it."""
+    from sklearn.base import clone
+
+    knows_numbers = forest.classes_.dtype.kind in "iuf"
+    labels = np.unique(truth, return_inverse=True)[1] if knows_numbers else truth.to_numpy()
+    if not _was_fitted_in_this_order(forest, inputs):
+        # A forest knows its samples only by position. So one with the same settings stands in for it.
+        twin = clone(forest).fit(inputs, labels)
+        with warnings.catch_warnings(action="ignore"):  # that these inputs have no column names
+            is_as_good = forest.score(inputs, labels) > twin.score(inputs, labels) - 0.03
+        require(is_as_good, f"It knows its training rows less well than it should. {_CHANGED_COLUMNS}")
+        forest = twin
+    votes = np.zeros((len(inputs), len(forest.classes_)))
     for tree, sample in zip(forest.estimators_, forest.estimators_samples_, strict=True):
-        unseen = np.bincount(sample, minlength=len(rows)) == 0
+        unseen = np.bincount(sample, minlength=len(inputs)) == 0
         votes[unseen] += tree.predict_proba(inputs[unseen])
     judged = votes.any(axis=1)
-    right = np.unique(truth)[votes.argmax(axis=1)] == truth.to_numpy()
+    right = forest.classes_[votes.argmax(axis=1)] == labels
     return float(right[judged].mean())
 
 
@@ -92,20 +121,14 @@ def my_forest(answer: Any, training: pd.DataFrame) -> str:
     predicted = predictions(answer, rows if hasattr(answer, "feature_names_in_") else rows[FEATURES], truth)
     require(
         np.mean(predicted == truth) >= truth.value_counts(normalize=True).max(),
-        "On its own training rows it does worse than always giving one answer. Did you change the columns, "
-        "or their order, before `fit`? Give them as they are: trees need no logarithms or scaling.",
+        f"On its own training rows it does worse than always giving one answer. {_CHANGED_COLUMNS}",
     )
     seen = rows_fitted(forest) or 0
     require(
         0.99 * len(rows) < seen <= len(rows),
         f"It learned from {seen:,} rows. `task.train` has {len(rows):,}: use them all.",
     )
-    score = _out_of_bag_accuracy(answer, forest, rows, truth)
-    require(
-        score < BEYOND_BELIEF,
-        "It may be a sound forest, but the check cannot tell which rows each tree saw. Do not reorder them, "
-        "as `pd.concat` would: fit it on `task.train` itself.",
-    )
+    score = _out_of_bag_accuracy(forest, _as_the_trees_see_them(answer, rows), truth)
     advice = (
         f"It has {len(forest.estimators_)} trees and uses {forest.n_features_in_} of the columns. "
         "Give it all of `features` and a hundred trees or more, and let them grow deep."
