@@ -2,6 +2,8 @@
 
 import pkgutil
 import shlex
+import sys
+import time
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 from challenge.builtin import BUILTIN
 from grader import Challenge, Refusal
 from grader.authoring.options import TEST_SIZE, Options, ranking_metrics
-from grader.event.rules import Rules, update_rules
+from grader.event.rules import Rules, time_until, update_rules
 from grader.scoring.kinds import KINDS
 
 _FOR_TABLES = [field.name for field in fields(Options) if field.name != "seed"]
@@ -104,7 +106,8 @@ def run(args: Namespace) -> int:
     rules = given("start", "deadline", "daily_quota", "total_quota")
     seed = given("seed")
     options = given(*_FOR_TABLES)
-    if Rules(**rules).closed():
+    times = Rules(**rules)
+    if times.closed():
         raise Refusal(f"The deadline {args.deadline} has already passed. Give a later one.")
     if not 0 <= seed.get("seed", 0) < 2**32:
         raise Refusal(f"--seed must be from 0 to {2**32 - 1}.")
@@ -137,4 +140,10 @@ def run(args: Namespace) -> int:
     if task.spec.rules.get("public_answers"):
         print("Anyone can look up or rebuild these answers. For a ranked event, use --sealed or --from.")
     print(f"To host it: glitchlab teams {folder} ROSTER, then glitchlab serve {folder}")
+    now = time.time()
+    doubt = times.doubt(now)
+    if doubt:
+        print(doubt, file=sys.stderr)
+    elif times.closes:
+        print(f"It closes at {times.deadline}, in {time_until(times.closes, now)}.")
     return 0

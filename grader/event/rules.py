@@ -1,5 +1,6 @@
 """The [rules] of challenge.toml: the start, the deadline and the quotas."""
 
+import math
 import os
 import re
 import time
@@ -15,6 +16,7 @@ from grader.scoring.spec import Spec
 
 Phase = Literal["waiting", "open", "closed"]
 
+_YEAR = 365 * 86_400
 _EXAMPLE = 'Write it with a named time zone, like "2027-02-10 17:30 Europe/Lisbon" or "2027-02-10 17:30 UTC".'
 
 
@@ -37,6 +39,17 @@ def parse_time(text: object, what: str = "deadline") -> datetime:
             f"The clocks change at {abbreviate(text)}, so it comes twice or never. Choose another hour."
         )
     return moment
+
+
+def time_until(moment: datetime, now: float) -> str:
+    """Such as "3 h 5 min", "12 days" or "45.1 years"."""
+    minutes = math.ceil((moment.timestamp() - now) / 60)
+    days = minutes // (24 * 60)
+    if days >= 365:
+        return f"{days / 365.25:.1f} years"
+    if days >= 2:
+        return f"{days} days"
+    return f"{minutes // 60} h {minutes % 60} min" if minutes >= 60 else f"{minutes} min"
 
 
 @dataclass(frozen=True)
@@ -94,6 +107,16 @@ class Rules:
         if self.opens and (now or time.time()) < self.opens.timestamp():
             return "waiting"
         return "closed" if self.closed(now) else "open"
+
+    def doubt(self, now: float) -> str:
+        """A question for the organiser about each time that is a year or more away, as a mistyped year is."""
+        times = [("start", self.start, self.opens), ("deadline", self.deadline, self.closes)]
+        return "\n".join(
+            f"The {what}, {written}, is {time_until(moment, now)} from now. Is the year right? "
+            "If not, correct it on the Organiser page or in challenge.toml."
+            for what, written, moment in times
+            if moment and moment.timestamp() - now >= _YEAR
+        )
 
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, self.zone)

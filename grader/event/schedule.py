@@ -33,6 +33,12 @@ class Schedule:
                     self._follow_file()
         return self._rules
 
+    @property
+    def notice(self) -> str:
+        """What the organiser must be told: an edit that is ignored, or a time that may be mistyped."""
+        doubt = self.rules.doubt(time.time())  # first, since asking for the rules reads any edit
+        return f"{self.ignored}\n{doubt}".strip()
+
     def _file_stamp(self) -> tuple[float, ...]:
         """When the file was last written or replaced, and what else shows a change."""
         status = (self._folder / "challenge.toml").stat()

@@ -169,15 +169,16 @@ class Server(TcpWSGIServer):
                 channel.handle_close()
 
     def _keep_house(self) -> None:
-        """Report an ignored edit, and while nobody is waiting, work out what the next boards will need."""
+        """Report a slip in the rules. While nobody is waiting, work out what the next boards will need."""
         event = self.site.event
         board = self.site.board
         reported = ""
         while True:
             closed = event.rules.closed()
-            if event.schedule.ignored not in ("", reported):
-                print(event.schedule.ignored, file=sys.stderr, flush=True)
-            reported = event.schedule.ignored
+            notice = event.schedule.notice
+            if notice not in ("", reported):
+                print(notice, file=sys.stderr, flush=True)
+            reported = notice
             with suppress(sqlite3.Error, Refusal):  # a request that meets the same will say so
                 for row in [] if closed or self._is_busy() else board.finals():
                     if not self._is_busy():

@@ -18,6 +18,7 @@ from grader.event.api import api
 from grader.event.feedback import headline
 from grader.event.organiser import organiser
 from grader.event.pages import pages
+from grader.event.rules import time_until
 from grader.event.site import Site, arrived
 from grader.event.store import Event, NotOpen, OverQuota
 from grader.scoring.score import Score
@@ -78,6 +79,7 @@ def create_app(event: Event) -> Flask:
     app.jinja_env.globals.update(
         spec=event.spec, stamp=Stamp(event.spec.data), csrf=_csrf_token, headline=headline(event.spec)
     )
+    app.jinja_env.globals["time_until"] = time_until
     app.jinja_env.filters["score"] = lambda plain, metric: Score.from_dict(plain, event.spec.decimals(metric))
     app.context_processor(
         lambda: {"rules": event.rules, "now": arrived(), "phase": event.rules.phase(arrived())}

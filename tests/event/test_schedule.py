@@ -1,11 +1,12 @@
 """The start, the deadline, and slips in setting them."""
 
+import threading
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from grader.event.rules import parse_time, update_rules
+from grader.event.rules import Rules, parse_time, time_until, update_rules
 from grader.event.store import Event, NotOpen
 
 LATER, LAST_YEAR = "2999-01-01 12:00 UTC", "2001-01-01 12:00 UTC"
@@ -88,3 +89,50 @@ def test_a_syntax_error_is_named_by_its_line(web, event):
     answer = web.form("/organiser/deadline", deadline=LATER)
     assert answer.status_code == 422 and "line 2" in answer.text
     assert event.rules.deadline is None and event.db.setting("deadline") == ""
+
+
+def from_now(days):
+    return f"{datetime.now(UTC) + timedelta(days, hours=1):%F %H:%M} UTC"
+
+
+@pytest.mark.parametrize(
+    ("deadline", "words", "is_doubted"),
+    [
+        ("2027-02-01 12:05 UTC", "5 min", False),
+        ("2027-02-02 14:05 Europe/Paris", "25 h 5 min", False),
+        ("2027-02-10 17:30 UTC", "9 days", False),
+        ("2028-01-31 12:00 UTC", "364 days", False),
+        ("2028-02-01 12:05 UTC", "1.0 years", True),
+        ("2072-02-10 17:30 UTC", "45.0 years", True),
+    ],
+)
+def test_how_far_off_a_deadline_is(deadline, words, is_doubted):
+    now = datetime(2027, 2, 1, 12, tzinfo=UTC).timestamp()
+    assert time_until(parse_time(deadline), now) == words
+    for rules in [Rules(deadline), Rules(start=deadline)]:
+        assert (f"{deadline}, is {words} from now" in rules.doubt(now)) == is_doubted
+
+
+def test_new_says_how_far_off_the_deadline_is(glitchlab, tmp_path):
+    near = glitchlab("new", tmp_path / "near", "--challenge", "showers", "--deadline", from_now(30))
+    assert "in 30 days" in near.out and not near.err
+    far = glitchlab("new", tmp_path / "far", "--challenge", "showers", "--deadline", from_now(45 * 365.25))
+    assert far.status == 0 and "is 45.0 years from now. Is the year right?" in far.err
+
+
+def test_the_organisers_page_questions_a_far_deadline_until_it_is_corrected(web, event):
+    web.as_organiser()
+    page = web.form("/organiser/deadline", deadline=from_now(45 * 365.25)).text
+    assert "is 45.0 years from now. Is the year right?" in page
+    board = web.get("/").text
+    assert "in 45.0 years" in board and "Is the year right?" not in board
+    assert "Is the year right?" not in web.form("/organiser/deadline", deadline=from_now(30)).text
+
+
+def test_the_servers_terminal_questions_a_far_deadline(serve, event):
+    update_rules(event.task.folder, deadline=from_now(400))
+    server = serve("--no-baselines")
+    stop_waiting = threading.Timer(30, server.kill)
+    stop_waiting.start()
+    assert any("is 1.1 years from now" in line for line in server.stdout)
+    stop_waiting.cancel()
