@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from grader import Spec, write_challenge
-from grader.exercises.checks import Exercise
+from grader.exercises.checks import OUTCOME_TYPE, Exercise, Outcome
 from grader.scoring.answers import AnswerKey
 from grader.scoring.kinds import KINDS
 
@@ -73,3 +73,10 @@ def assert_checks(module, cases, elsewhere=()):
         for words, wrong in wrongs.items():
             outcome = check(wrong)
             assert outcome.status == "wrong" and words in outcome.message, (name, words, outcome)
+
+
+def outcomes(notebook):
+    """The last result of each check in an executed notebook."""
+    outputs = (output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
+    found = [Outcome(**data[OUTCOME_TYPE]) for data in outputs if OUTCOME_TYPE in data]
+    return {outcome.exercise: outcome for outcome in found}

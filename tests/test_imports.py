@@ -11,6 +11,7 @@ ROOT = Path(__file__).parents[1]
 
 GRADER_LAYERS = [
     "errors",
+    "drafts",
     "reading",
     "display",
     "figures",

@@ -10,7 +10,8 @@ from nbclient import NotebookClient
 
 from challenge import paths
 from challenge.course.lessons import exercises_of, sources, student_notebook
-from grader.exercises.notebooks import build_notebook, outcomes, solutions
+from grader.exercises.notebooks import build_notebook, solutions
+from tests.helpers import outcomes
 
 RELEASED = json.loads((Path(__file__).parent / "stored/exercises_0.1.json").read_text(encoding="utf-8"))
 each_lesson = pytest.mark.parametrize("name", sources())

@@ -3,7 +3,6 @@
 import inspect
 import re
 import sys
-import tempfile
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +11,7 @@ from challenge.commands import marking, output
 from challenge.course import installing_cell
 from challenge.course.lessons import sources
 from challenge.course.marker import Marker
+from grader.drafts import draft_of
 from grader.errors import Refusal, counted, listing
 from grader.gradebook.students import plain
 from grader.handins.assigning import faults, trial_hand_ins, write_assignment
@@ -41,12 +41,9 @@ def run(args: Namespace) -> int:
     if args.copy and args.install_from:
         raise Refusal("--copy makes no notebook to hand out. Give --install-from when you assign the copy.")
     output.check_new(args.out)
-    # Made beside its place and then moved, so that a folder is there only if it is whole and proved.
-    with tempfile.TemporaryDirectory(prefix=".glitchlab-", dir=args.out.parent) as temporary:
-        draft = Path(temporary).resolve() / "draft"
+    with draft_of(args.out) as draft:
         draft.mkdir()
         summary = _copy_lesson(args, draft) if args.copy else _assign(args, draft)
-        draft.rename(args.out)
     print(*summary, sep="\n")
     return 0
 

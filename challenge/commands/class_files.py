@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -83,15 +82,15 @@ class ClassFiles:
             output.table(gradebook(rows), args.gradebook)
         if args.html:
             _overview(named, rows).to_html(args.html)
-            _say(f"Report written to {args.html}")
+            output.say(f"Report written to {args.html}")
         if self.feedback:
             write_feedback(rows, self.feedback)
-            _say(f"Feedback written to {self.feedback}")
+            output.say(f"Feedback written to {self.feedback}")
         if self.worksheet or args.canvas:
             self._write_for_platforms(rows)
         waiting = sum(len(row.for_a_human) for row in rows)
         if waiting:
-            _say(
+            output.say(
                 f"Still to be marked by hand: {counted(waiting, 'answer')}, listed in the column by_hand. "
                 "Type their points into the gradebook's empty cells, and run again with --by-hand GRADEBOOK."
             )
@@ -118,19 +117,19 @@ class ClassFiles:
             content, notes = self.worksheet.fill(grades, out_of)
             with self.filled.open("xb") as file:
                 file.write(content)
-            _say(f"Written to {self.filled}", *notes)
+            output.say(f"Written to {self.filled}", *notes)
         if self.args.canvas:
             title = self.assignment.title if self.assignment else " ".join(sorted(lessons))
             table, notes = canvas_import(grades, title, out_of)
             output.table(table, self.args.canvas)
-            _say(*notes)
+            output.say(*notes)
         undecided = [
             f"{grade.name} ({grade.id})" if grade.id else grade.name
             for grade in grades
             if grade.points is None
         ]
         if undecided:
-            _say(f"No grade is given yet to {listing(undecided, 20)}. The gradebook says why.")
+            output.say(f"No grade is given yet to {listing(undecided, 20)}. The gradebook says why.")
 
 
 @dataclass(frozen=True, repr=False)
@@ -152,8 +151,3 @@ def _overview(named: dict[str, Result], rows: list[Row]) -> Displayable:
     reports = [replace(result, name=name) for name, result in named.items() if isinstance(result, Report)]
     failed = {name: result for name, result in named.items() if isinstance(result, str)}
     return rank(reports[0].key.spec, reports, failed) if reports else _Points(rows)
-
-
-def _say(*lines: str) -> None:
-    for line in lines:
-        print(line, file=sys.stderr)

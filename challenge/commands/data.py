@@ -6,10 +6,10 @@ import socket
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from challenge import paths, registry
 from grader.display.blocks import Grid, as_text
+from grader.drafts import draft_of
 from grader.errors import Refusal, counted
 
 
@@ -122,7 +122,5 @@ def _copy(name: str, files: list[registry.File], folder: Path) -> None:
         target = folder / file.path
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            # Renamed once it is whole, so that an interrupted copy is never in the way of the next.
-            with TemporaryDirectory(dir=target.parent) as drafts:
-                draft = shutil.copyfile(source, Path(drafts, target.name))
-                draft.rename(target)
+            with draft_of(target) as draft:  # or an interrupted copy would be in the way of the next
+                shutil.copyfile(source, draft)

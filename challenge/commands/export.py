@@ -2,13 +2,12 @@
 
 import shutil
 import sqlite3
-import sys
-import tempfile
 from argparse import ArgumentParser, Namespace
 from datetime import datetime
 from pathlib import Path
 
 from challenge.commands import output
+from grader.drafts import draft_of
 from grader.errors import Refusal, abbreviate
 from grader.event.board import Board
 from grader.event.flags import Flags
@@ -58,13 +57,13 @@ def _moodle(event: Event, path: Path, args: Namespace) -> None:
     worksheet = Worksheet(args.worksheet.read_bytes(), args.worksheet.name)
     content, notes = worksheet.fill(_grades(event, args), OUT_OF)
     path.write_bytes(content)
-    sys.stderr.writelines(f"{note}\n" for note in notes)
+    output.say(*notes)
 
 
 def _canvas(event: Event, path: Path, args: Namespace) -> None:
     rows, notes = canvas_import(_grades(event, args), args.assignment or event.spec.title, OUT_OF)
     save(rows, path)
-    sys.stderr.writelines(f"{note}\n" for note in notes)
+    output.say(*notes)
 
 
 def _backup(event: Event, path: Path, args: Namespace) -> None:
@@ -127,13 +126,10 @@ def run(args: Namespace) -> int:
         raise Refusal(f"Anyone can download what is in {event.task.public}. Choose a place outside it.")
     path.parent.mkdir(parents=True, exist_ok=True)
     output.check_new(path)
-    # Made apart and then moved, so that there is a whole export or none.
-    with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=path.parent) as scratch:
-        draft = Path(scratch, path.name).resolve()
+    with draft_of(path) as draft:
         try:
             write(event, draft, args)
         except (sqlite3.Error, shutil.Error) as error:
             raise Refusal(f"Nothing was exported: {abbreviate(error, 300)}. Is the disk full?") from error
-        draft.rename(path)
     print(path)
     return 0

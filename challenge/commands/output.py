@@ -55,11 +55,17 @@ def show(result: Report | Ranking | Marks | Receipt, args: Namespace) -> None:
         print(f"\nReport written to {args.html}", file=sys.stderr)
 
 
-def check_new(path: Path | None) -> None:
+def say(*lines: str) -> None:
+    """Notes for whoever runs the command, apart from the output that a script may read."""
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def check_new(path: Path) -> None:
     """Refuse, before any long work, a file that cannot be made or that may hold someone's edits."""
-    if path and os.path.lexists(path):
+    if os.path.lexists(path):
         raise Refusal(f"{path} already exists. Choose another name.")
-    if path and not path.parent.is_dir():
+    if not path.parent.is_dir():
         raise Refusal(f"{path} is in no folder. Choose another name.")
 
 

@@ -35,10 +35,6 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="only show how the roster is understood")
 
 
-def _say(*lines: str) -> None:
-    print(*lines, sep="\n", file=sys.stderr)
-
-
 def _load(teams: Teams, args: Namespace) -> list[Team]:
     """Show what the roster means, and then apply it. At a terminal, ask in between."""
     understood = read_roster(read_table(args.roster, ROSTER_COLUMNS))
@@ -47,11 +43,11 @@ def _load(teams: Teams, args: Namespace) -> list[Team]:
     listed = [
         f"  {name}: {'; '.join(map(str, members)) or 'no members'}" for name, members in planned.items()
     ]
-    _say(f"{counted(len(planned), 'team')}, with {students}:", *listed, *understood.notes, *warnings)
+    output.say(f"{counted(len(planned), 'team')}, with {students}:", *listed, *understood.notes, *warnings)
     if args.dry_run:
         return []
     if sys.stdin and sys.stdin.isatty() and sys.__stderr__ and sys.__stderr__.isatty():
-        _say("Apply this? [Y/n]")
+        output.say("Apply this? [Y/n]")
         if sys.stdin.readline().strip().lower() not in ("", "y", "yes"):
             raise Refusal("Nothing was changed.")
     return list(map(teams.named, teams.register(understood.roster, args.reset_members)))
@@ -71,13 +67,13 @@ def _change(teams: Teams, args: Namespace) -> list[Team]:
         return [team]
     if args.rename:
         teams.rename(teams.named(args.rename[0]), args.rename[1])
-        _say("Renamed. The team keeps its token and its entries.")
+        output.say("Renamed. The team keeps its token and its entries.")
     elif args.merge:
         teams.merge(*map(teams.named, args.merge))
-        _say(f"Merged. Both tokens now work for {args.merge[1]}.")
+        output.say(f"Merged. Both tokens now work for {args.merge[1]}.")
     else:
         teams.remove(teams.named(args.remove))
-        _say("Removed. --add brings the team back, with its token and its entries.")
+        output.say("Removed. --add brings the team back, with its token and its entries.")
     return []
 
 
@@ -92,5 +88,5 @@ def run(args: Namespace) -> int:
     if tokens:
         output.table([["team", "token"], *tokens])
         if not all(token for _, token in tokens):
-            _say("Tokens from release 0.1 still work, but cannot be shown. --replace makes a new one.")
+            output.say("Tokens from release 0.1 still work, but cannot be shown. --replace makes a new one.")
     return 0

@@ -18,26 +18,21 @@ from challenge.glitches.reference import ReferenceModel
 
 
 class Perceptron(BaseEstimator):
-    """A Keras network with one hidden layer of tanh units and a softmax output, on class codes."""
-
-    def __init__(self, units: int = 70, epochs: int = 100, random_state: int = 7) -> None:
-        self.units = units
-        self.epochs = epochs
-        self.random_state = random_state
+    """A Keras network with one hidden layer of 70 tanh units and a softmax output, on class codes."""
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "Perceptron":
         quiet_tensorflow()
         import keras
 
-        keras.utils.set_random_seed(self.random_state)
-        hidden = keras.layers.Dense(self.units, "tanh")
+        keras.utils.set_random_seed(7)
+        hidden = keras.layers.Dense(70, "tanh")
         output = keras.layers.Dense(int(y.max()) + 1, "softmax")
         self.network_ = keras.Sequential([keras.Input(X.shape[1:]), hidden, output])
         # A step of so small a network costs less than the call from Python that starts it.
         self.network_.compile(
             "adam", "sparse_categorical_crossentropy", steps_per_execution=256, jit_compile=True
         )
-        self.network_.fit(X, y, epochs=self.epochs, verbose=0)
+        self.network_.fit(X, y, epochs=100, verbose=0)
         return self
 
     def predict_proba(self, X: np.ndarray) -> np.ndarray:

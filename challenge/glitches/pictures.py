@@ -19,11 +19,10 @@ FULL_COLOUR = 25
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """`pixels` is an RGBA image, `seconds` wide, whose rows go down logarithmically through `band`."""
+    """`pixels` is an RGBA image, `seconds` wide, whose rows go down logarithmically through `BAND`."""
 
     pixels: np.ndarray = field(repr=False)
     seconds: float
-    band: tuple[float, float]
     data: str
 
 
@@ -98,7 +97,7 @@ def read_real(classes: Sequence[str], seconds: float) -> dict[str, Picture]:
         widths = files.loc[files["label"] == name, "seconds"]
         nearest = (widths - seconds).abs().idxmin()
         (path,) = registry.fetch(DATASET, containing=files["path"][nearest])
-        pictures[name] = Picture(imread(path), widths[nearest], BAND, "real")
+        pictures[name] = Picture(imread(path), widths[nearest], "real")
     return pictures
 
 
@@ -121,7 +120,7 @@ def simulate(classes: Sequence[str], seconds: float) -> dict[str, Picture]:
             q_scan(white[unfaded], series.SAMPLE_RATE, frequencies, q)[:, in_picture] for q in (6, 16, 40)
         ]
         sharpest = max(scans, key=np.max)
-        pictures[name] = Picture(colormaps["viridis"](sharpest / FULL_COLOUR), seconds, BAND, "simulated")
+        pictures[name] = Picture(colormaps["viridis"](sharpest / FULL_COLOUR), seconds, "simulated")
     return pictures
 
 

@@ -117,8 +117,8 @@ def _draw_picture(picture: pictures.Picture, ax: Axes) -> None:
     # The rows of pixels are already spaced logarithmically, so the image just fills the panel.
     ax.imshow(picture.pixels, extent=(0, 1, 0, 1), transform=ax.transAxes, aspect="auto")
     half = picture.seconds / 2
-    ax.set(xlim=(-half, half), xticks=[-half, 0, half], ylim=picture.band, yscale="log")
-    ticks = [hertz for hertz in (10, 30, 100, 300, 1000) if hertz <= picture.band[1]]
+    ax.set(xlim=(-half, half), xticks=[-half, 0, half], ylim=pictures.BAND, yscale="log")
+    ticks = [10, 30, 100, 300, 1000]
     ax.set_yticks(ticks, [str(hertz) for hertz in ticks])
     ax.tick_params(labelsize=8)
     stamp(ax, picture.data)

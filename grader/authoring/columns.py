@@ -31,13 +31,6 @@ def texts(cells: Sequence[str]) -> np.ndarray:
     return np.array(cells, dtype=object)
 
 
-def codes_of(column: np.ndarray) -> np.ndarray:
-    """Numbers the different values from 0, in the order in which they first appear."""
-    values = column.tolist()
-    codes = dict(zip(dict.fromkeys(values), range(len(values)), strict=False))
-    return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
-
-
 def read_feature(table: Table, name: str) -> np.ndarray:
     """Text as it is, or numbers. Their spelling is not kept, since it may tell one source from another."""
     numbers = _plain_feature(table, name)

@@ -9,11 +9,12 @@ from functools import cached_property
 
 import numpy as np
 
-from grader.authoring.columns import codes_of, is_text
+from grader.authoring.columns import is_text
 from grader.authoring.examples import Examples
 from grader.authoring.skill import HOLE, Answers, natural_places
 from grader.errors import Refusal, abbreviate
 from grader.reading.cells import match_key
+from grader.scoring.units import codes_of
 
 _COUNTER = re.compile(r"[^\d.-]*-?(\d{1,15})")
 _WEIGHT = "(w|wt|wgt|weights?)"

@@ -9,7 +9,7 @@ import numpy as np
 
 from grader.authoring import leaks, twins
 from grader.authoring.attachments import plan_attachments
-from grader.authoring.columns import codes_of, is_text
+from grader.authoring.columns import is_text
 from grader.authoring.examples import Examples, as_spelled_in, read_examples
 from grader.authoring.goal import choose_kind, scoring_keys
 from grader.authoring.options import Options
@@ -24,7 +24,7 @@ from grader.reading.tables import read_table
 from grader.scoring.folder import Challenge
 from grader.scoring.kinds import KINDS
 from grader.scoring.spec import SIMULATED_ID_PREFIX, Spec
-from grader.scoring.units import MIN_UNITS
+from grader.scoring.units import MIN_UNITS, codes_of
 
 
 def challenge_from_table(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from grader.authoring.columns import codes_of, is_text
+from grader.authoring.columns import is_text
+from grader.scoring.units import codes_of
 
 HOLE = -1e300
 """Where a missing number stands in a column's order: apart from all others."""

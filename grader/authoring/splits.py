@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from grader.authoring.columns import codes_of, is_text
+from grader.authoring.columns import is_text
 from grader.authoring.examples import Examples
 from grader.authoring.options import TEST_SIZE
 from grader.errors import Refusal, counted, listing
+from grader.scoring.units import codes_of
 
 _MOST_LEFT_OUT = 0.2
 

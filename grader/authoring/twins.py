@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from grader.authoring.columns import codes_of, is_text
+from grader.authoring.columns import is_text
 from grader.authoring.examples import Examples
 from grader.authoring.skill import HOLE, Answers
 from grader.errors import Refusal, counted, listing
+from grader.scoring.units import codes_of
 
 _PROBES = 150
 _PROBES_AT_ONCE = 30

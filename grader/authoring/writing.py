@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from arro3.io import write_csv
 from grader.authoring.attachments import Writer, copies_of
 from grader.authoring.columns import is_text
 from grader.display.blocks import Stamp
+from grader.drafts import draft_of
 from grader.errors import Refusal, abbreviate
 from grader.scoring.folder import Challenge
 from grader.scoring.own_metric import describe
@@ -116,8 +116,7 @@ def write_folder(
         tables["private/source_rows.csv"] = source_rows
     spec = with_totals(spec, [train, test])
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-        draft = Path(scratch, "challenge")
+    with draft_of(folder) as draft:
         public = draft / "public"
         public.mkdir(parents=True)
         (draft / "private").mkdir(mode=0o700)
@@ -134,7 +133,6 @@ def write_folder(
         Challenge(draft).grade(public / "sample_submission.csv")  # refuses a broken table or metric
         if folder.exists():
             folder.rmdir()
-        draft.rename(folder)
     return Challenge(folder)
 
 

@@ -46,7 +46,7 @@ def receipt(
     answer = {
         "challenge": event.spec.name,
         "rows": len(units.of_row),
-        "units": {"name": units.name, "count": None if units.in_time else units.count},
+        "units": units.to_dict(),
     }
     if disclosure.in_full:
         answer |= event.report(entry, "public").to_dict()

@@ -11,33 +11,24 @@ from dataclasses import replace
 from itertools import islice
 
 from grader.errors import Refusal
-from grader.reading.archives import gunzip, unzip
 from grader.reading.cells import Table
 from grader.reading.delimited import as_utf8, parse_text
 from grader.reading.headers import HEADER_WITHIN
+from grader.reading.tables import PARQUET, ROOT, ZIP, unpacked
 
 MOST_COLUMNS = 2000
 """The CSV reader sets memory aside for each column, so a header of nothing but commas could exhaust it."""
 
-_GZIP = b"\x1f\x8b"
-_ZIP = b"PK\x03\x04"
-_UNBOUNDED = (b"PAR1\x15", b"root\x00")
-
 
 def parse_upload(content: bytes, name: str, expected: Sequence[str], limit: int) -> Table:
     """CSV (plain, zipped or gzipped) or xlsx."""
-    if len(content) > limit:
-        raise Refusal(f"{name} is over the limit of {limit / 1e6:g} MB. Keep only the columns needed.")
-    if content.startswith(_GZIP):
-        content = gunzip(content, name, limit)
-    elif content.startswith(_ZIP):
-        content = unzip(content, name, limit)
-    if content.startswith(_UNBOUNDED):
+    content = unpacked(content, name, limit)
+    if content.startswith((PARQUET, ROOT)):
         raise Refusal(
             f"{name} is Parquet or ROOT, and the server takes only CSV and xlsx.\n"
             "Save it as CSV, or send it with `glitchlab submit` or from a notebook, which convert it."
         )
-    if content.startswith(_ZIP):
+    if content.startswith(ZIP):
         from grader.reading.workbooks import parse_workbook
 
         return parse_workbook(content, name, expected, limit)

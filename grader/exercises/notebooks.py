@@ -15,7 +15,6 @@ from nbformat import NotebookNode
 
 from grader.errors import Refusal, abbreviate
 from grader.exercises import regions
-from grader.exercises.checks import OUTCOME_TYPE, Outcome
 from grader.exercises.regions import CHECKS, HIDDEN, SCHEME, SOLUTION, Region
 from grader.exercises.statements import as_python
 
@@ -142,10 +141,3 @@ def solutions(source: Path) -> dict[str, str]:
     return {
         cell.id.removeprefix("exercise-"): cell.source for cell in cells if cell.id.startswith("exercise-")
     }
-
-
-def outcomes(notebook: NotebookNode) -> dict[str, Outcome]:
-    """The last result of each check in an executed notebook."""
-    outputs = (output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
-    found = [Outcome(**data[OUTCOME_TYPE]) for data in outputs if OUTCOME_TYPE in data]
-    return {outcome.exercise: outcome for outcome in found}

@@ -2,19 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-from grader.display.blocks import Block, Displayable
 from grader.handins.gradebook import Row
-
-
-@dataclass(frozen=True, repr=False)
-class _Page(Displayable):
-    row: Row
-
-    def blocks(self) -> list[Block]:
-        return self.row.blocks()
 
 
 def write_feedback(rows: Sequence[Row], folder: Path) -> None:
@@ -26,4 +16,4 @@ def write_feedback(rows: Sequence[Row], folder: Path) -> None:
         stem = "".join(each if each.isalnum() or each in " -" else "_" for each in name)[:60]
         taken[stem.casefold()] += 1
         number = f" ({taken[stem.casefold()]})" if taken[stem.casefold()] > 1 else ""
-        _Page(row).to_html(folder / f"{stem}{number}.html")
+        row.to_html(folder / f"{stem}{number}.html")

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from grader.errors import Refusal, abbreviate
+from grader.reading.archives import refuse_unusual_method
 from grader.reading.damage import refusing
 
 MAX_UNPACKED_BYTES = 2_000_000_000
@@ -50,9 +51,7 @@ class Unpacker:
                 f"{name} unpacks to over the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB "
                 f"or {MAX_FILES:,} files. If you trust it, unpack it yourself and give the folder."
             )
-        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-            # zipfile unpacks the rarer methods in one go, however large they turn out.
-            raise Refusal(f"{name} is zipped by an unusual method. Use the usual one, Deflate.")
+        refuse_unusual_method(name, members)
 
 
 def is_zip(name: Path | PurePosixPath) -> bool:

@@ -32,8 +32,12 @@ def unzip(content: bytes, name: str, limit: int) -> bytes:
         if len(members) != 1:
             names = listing(member.filename for member in members)
             raise Refusal(f"{name} holds {counted(len(members), 'file')}: {names}.\nZip the table alone.")
-        if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            # zipfile unpacks the rarer methods in one go, however large they turn out.
-            raise Refusal(f"{name} is zipped by an unusual method. Use the usual one, Deflate.")
+        refuse_unusual_method(name, members)
         refuse_unpacked_size(name, members[0].file_size, limit)
         return archive.open(members[0]).read(members[0].file_size + 1)
+
+
+def refuse_unusual_method(name: str, members: list[zipfile.ZipInfo]) -> None:
+    """zipfile unpacks the rarer methods in one go, however large they turn out."""
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise Refusal(f"{name} is zipped by an unusual method. Use the usual one, Deflate.")

@@ -102,11 +102,6 @@ class Table:
         position = self._find(name)
         return None if position is None else self.header[position]
 
-    def column(self, name: str) -> list[str] | None:
-        """The column of that name as text, if there is one."""
-        position = self._find(name)
-        return None if position is None else self.text_at(position)
-
     def require(self, name: str, fix: str = "Add that column, or rename one.") -> list[str]:
         """The column of that name as text. A missing column is refused."""
         return self.text_at(self.position(name, fix))

@@ -12,10 +12,10 @@ from grader.reading.limits import MAX_BYTES, SAVE_AGAIN
 __all__ = ["MAX_BYTES", "Table", "cell_text", "match_key", "parse_table", "read_table", "split_tree"]
 
 _GZIP = b"\x1f\x8b"
-_ZIP = b"PK\x03\x04"
+ZIP = b"PK\x03\x04"
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
-_PARQUET = b"PAR1\x15"
-_ROOT = b"root\x00"
+PARQUET = b"PAR1\x15"
+ROOT = b"root\x00"
 
 
 def split_tree(path: str | Path) -> tuple[Path, str | None]:
@@ -54,32 +54,33 @@ def parse_table(
     tree: str | None = None,
 ) -> Table:
     """`read_table` for bytes, such as an upload. `name` opens each message."""
-    _refuse_size(len(content), name, limit)
-    # Each format's library is imported only when it is needed, so that grading a CSV starts at once.
-    if content.startswith(_GZIP):
-        from grader.reading.archives import gunzip
-
-        content = gunzip(content, name, limit)
-    elif content.startswith(_ZIP):
-        from grader.reading.archives import unzip
-
-        content = unzip(content, name, limit)
-
+    content = unpacked(content, name, limit)
     if content.startswith(_OLD_EXCEL):
         raise Refusal(f"{name} is an old or password-protected Excel file. {SAVE_AGAIN}")
-    if content.startswith(_ZIP):
+    # Each format's library is imported only when it is needed, so that grading a CSV starts at once.
+    if content.startswith(ZIP):
         from grader.reading.workbooks import parse_workbook
 
         return parse_workbook(content, name, expected, limit)
-    if content.startswith(_PARQUET):
+    if content.startswith(PARQUET):
         from grader.reading.parquet import parse_parquet
 
         return parse_parquet(content, name, limit)
-    if content.startswith(_ROOT):
+    if content.startswith(ROOT):
         from grader.reading.root_trees import parse_tree
 
         return parse_tree(content, name, expected, limit, tree)
     return parse_text(content, name, expected, encoding)
+
+
+def unpacked(content: bytes, name: str, limit: int) -> bytes:
+    """What a zip or a gzip holds, or any other file as it is. Neither may be over `limit` bytes."""
+    _refuse_size(len(content), name, limit)
+    if not content.startswith((_GZIP, ZIP)):
+        return content
+    from grader.reading.archives import gunzip, unzip
+
+    return gunzip(content, name, limit) if content.startswith(_GZIP) else unzip(content, name, limit)
 
 
 def _refuse_size(size: int, name: str, limit: int) -> None:

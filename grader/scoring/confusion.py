@@ -59,10 +59,10 @@ class Confusion:
             "weighted": {name: float(values @ support / support.sum()) for name, values in measures.items()},
         }
 
-    def worst(self, most: int = 5) -> list[str]:
-        """The commonest mistakes, as sentences."""
+    def worst(self) -> list[str]:
+        """The five commonest mistakes, as sentences."""
         mistakes = self.counts - np.diag(self.counts.diagonal())
-        order = np.argsort(-mistakes, axis=None, kind="stable")[:most]
+        order = np.argsort(-mistakes, axis=None, kind="stable")[:5]
         sentences = []
         for true, called in zip(*np.unravel_index(order, mistakes.shape), strict=True):
             wrong = mistakes[true, called].item()

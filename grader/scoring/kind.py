@@ -53,15 +53,7 @@ class Kind(ABC):
         """A column of class names as positions in `classes`, or one of numbers."""
         if not self.has_classes:
             return table.numbers(title)
-        cells = table.require(title)
-        if "" in cells:
-            empty = [row for row, cell in zip(table.rows, cells, strict=True) if not cell]
-            rows = listing(f"row {row}" for row in empty)
-            raise Refusal(
-                f"{table.name}: {counted(len(empty), 'row has', 'rows have')} an empty {self.target}: "
-                f"{rows}.\nEvery row needs a value. A NaN, or a join that did not match, leaves such holes."
-            )
-        return parse_labels(table, cells, self.classes)
+        return parse_labels(table, table.filled(title), self.classes)
 
     @staticmethod
     def faults(predicted: np.ndarray) -> dict[str, np.ndarray]:

@@ -231,8 +231,8 @@ class Ranking(Displayable):
         return blocks
 
 
-def rank(spec: Spec, reports: Iterable[Report], refused: Mapping[str, str] | None = None) -> Ranking:
+def rank(spec: Spec, reports: Iterable[Report], refused: Mapping[str, str]) -> Ranking:
     """Order by the ranking metric. Equal scores keep the order that they were given in."""
     ordered = sorted(reports, key=lambda report: -merit(spec, report.score.value))
     against_best = [compare(report, ordered[0], len(ordered)) for report in ordered]
-    return Ranking(spec, ordered, against_best, dict(refused or {}))
+    return Ranking(spec, ordered, against_best, dict(refused))

@@ -134,13 +134,12 @@ class Report(Displayable):
 
     def to_dict(self) -> dict[str, Any]:
         """What `glitchlab grade --json` prints."""
-        units = self.key.units
         return {
             "challenge": self.key.spec.name,
             "data": self.data,
             "name": self.name,
             **Slice(len(self.predicted), self.metrics).to_dict(),
-            "units": {"name": units.name, "count": None if units.in_time else units.count},
+            "units": self.key.units.to_dict(),
             **self._details,
             "slices": {title: each.to_dict() for title, each in self.slices.items()},
         }

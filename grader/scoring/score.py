@@ -44,9 +44,6 @@ class Score:
         """For a difference: a tie. So is one with no interval."""
         return not (self.low > 0 or self.high < 0)
 
-    def __neg__(self) -> "Score":
-        return Score(0 - self.value, 0 - self.high, 0 - self.low, self.decimals)
-
     def __format__(self, sign: str) -> str:
         """`0.861 (0.846 to 0.875)`. The format "+" signs the numbers."""
         if math.isnan(self.value):

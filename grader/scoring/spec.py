@@ -13,7 +13,7 @@ from grader.errors import Refusal, listing
 from grader.scoring.kind import Kind
 from grader.scoring.kinds import KINDS
 from grader.scoring.metrics import METRICS, Metric
-from grader.scoring.units import Units
+from grader.scoring.units import Units, codes_of
 
 FORMAT = 2
 MAX_CLASSES = 200
@@ -188,7 +188,9 @@ class Spec:
         """How that many `rows` of train.csv or test.csv hang together. `groups` is their group column."""
         shuffled = self.split.get("method") in ("random", "group")
         if groups is not None:
-            return Units.from_groups(groups, in_time=self.split.get("method") == "time")
+            return Units(
+                codes_of(np.array(groups, dtype=object)), self.split.get("method") == "time", "groups"
+            )
         if self.block:
             return Units(np.arange(rows) // self.block, False, "rows" if self.block == 1 else "blocks")
         return Units(np.arange(rows), not shuffled, "rows" if shuffled else "stretches of time")

@@ -47,7 +47,7 @@ def as_csv(predicted: np.ndarray, asked: AskedRows) -> str:
 
 
 def _id_column(table: Table, asked: AskedRows) -> list[str]:
-    if table.column(asked.spec.id) is None and not table.header[0]:
+    if table.title_of(asked.spec.id) is None and not table.header[0]:
         # pandas writes an unnamed index under an empty header. Numbers there may be mere row numbers.
         first = table.text_at(0)
         if any(not cell.isdigit() and cell in asked.positions for cell in first):

@@ -3,7 +3,6 @@
 Intervals, paired tests, cross-validation and an event's two parts all divide the rows by it.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,6 +15,13 @@ STRETCHES = 32
 """Rows in time order, with no block length given, are divided in this many stretches at most."""
 
 
+def codes_of(column: np.ndarray) -> np.ndarray:
+    """Numbers the different values from 0, in the order in which they first appear."""
+    values = column.tolist()
+    codes = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    return np.fromiter(map(codes.__getitem__, values), np.intp, len(values))
+
+
 @dataclass(frozen=True, eq=False)
 class Units:
     of_row: np.ndarray
@@ -25,14 +31,13 @@ class Units:
     name: str
     """What to call them in a sentence."""
 
-    @classmethod
-    def from_groups(cls, groups: Sequence[str], in_time: bool) -> "Units":
-        numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
-        return cls(np.fromiter(map(numbers.__getitem__, groups), np.intp, len(groups)), in_time, "groups")
-
     @property
     def count(self) -> int:
         return int(self.of_row.max(initial=-1)) + 1
+
+    def to_dict(self) -> dict[str, str | int | None]:
+        """For a report or a receipt. In time, how many are independent depends on the entry."""
+        return {"name": self.name, "count": None if self.in_time else self.count}
 
     def subset(self, keep: np.ndarray) -> "Units":
         return Units(np.unique(self.of_row[keep], return_inverse=True)[1], self.in_time, self.name)

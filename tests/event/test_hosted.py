@@ -12,7 +12,8 @@ from challenge import open_challenge, paths
 from challenge.course.lessons import sources
 from grader import Refusal
 from grader.event.store import Event
-from grader.exercises.notebooks import build_notebook, outcomes
+from grader.exercises.notebooks import build_notebook
+from tests.helpers import outcomes
 
 
 def test_an_event_is_a_task_and_outlives_the_network(serve, event, glitchlab):

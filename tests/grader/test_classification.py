@@ -54,7 +54,9 @@ def test_swapping_two_submissions_only_changes_the_sign(rows):
     first, second = (report(truth, each) for each in predictions)
     forward, backward = compare(first, second), compare(second, first)
     for metric, gap in forward.differences.items():
-        assert gap.to_dict() == pytest.approx((-backward.differences[metric]).to_dict())
+        back = backward.differences[metric]
+        mirrored = (-back.value, -back.high, -back.low)
+        assert (gap.value, gap.low, gap.high) == pytest.approx(mirrored, nan_ok=True)
         assert gap.value == pytest.approx(first.metrics[metric].value - second.metrics[metric].value)
 
 

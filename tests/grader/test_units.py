@@ -92,7 +92,7 @@ def test_forty_equal_entries_form_one_group(structure):
     random, together = np.random.default_rng(0), []
     for _ in range(20):
         reports = list(forty_entries(random, *STRUCTURES[structure]))
-        ranking = rank(reports[0].key.spec, reports)
+        ranking = rank(reports[0].key.spec, reports, {})
         together.append(set(ranking.groups) == {1})
         assert together[-1] == all(each.verdict() == "tied" for each in ranking.against_best)
     assert sum(together) >= 18
@@ -100,7 +100,7 @@ def test_forty_equal_entries_form_one_group(structure):
 
 def test_a_clearly_better_entry_still_wins_among_forty():
     reports = list(forty_entries(np.random.default_rng(0), independent, {"metric": "f1_micro"}, errors=0.05))
-    ranking = rank(reports[0].key.spec, reports)
+    ranking = rank(reports[0].key.spec, reports, {})
     assert ranking.reports[0].name == "entry 0"
     assert ranking.groups == [1] + [2] * 39
 
@@ -110,7 +110,7 @@ def test_identical_entries_share_a_place():
     reports = [
         score_predictions(key, key.truth + miss, name) for name, miss in [("a", 1), ("b", 2), ("c", 1)]
     ]
-    ranking = rank(key.spec, reports)
+    ranking = rank(key.spec, reports, {})
     assert {name: each["rank"] for name, each in ranking.to_dict().items()} == {"a": 1, "c": 1, "b": 3}
     assert "1. a" in str(ranking) and "1. c" in str(ranking)
 
