@@ -92,6 +92,19 @@ def hit_rates(noise: str, channels: int) -> None:
     )
 
 
+def glitch_rule() -> None:
+    """What removing glitches does to 40,000 s of white noise, alone and with one row in a hundred raised."""
+    bands = [(20, 20.2), (40, 41), (50, 52), (60, 65), (70, 120)]
+    power = ligo.blrms(np.random.default_rng(1).normal(size=256 * 40_000), 256, bands)
+    change = 100 * (ligo.remove_glitches(power).mean() / power.mean() - 1)
+    print("change of the mean, in %:", change.round(2).to_dict())
+    for height in [3, 10, 30]:
+        glitchy = power.copy()
+        glitchy.iloc[50::100] += height * power.mean()
+        found = 100 * ligo.find_glitches(glitchy).iloc[50::100].mean()
+        print(f"glitches of {height} times the mean that are found, in %:", found.round().to_dict())
+
+
 def bench_files(folder: Path) -> None:
     for channels in [100, 2331]:
         ligo.simulate_channels(channels=channels).channels.to_csv(
@@ -107,6 +120,7 @@ if __name__ == "__main__":
             bench_bands(duration, Path(scratch))
         bench_day()
         bench_files(Path(scratch))
+    glitch_rule()
     bench_ranking(233, LassoCV())
     # With its default path and tolerance, LassoCV takes minutes on this table.
     bench_ranking(2331, LassoCV(eps=0.01, tol=1e-3))

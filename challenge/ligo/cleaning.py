@@ -11,12 +11,17 @@ from grader.errors import Refusal
 WINDOW = 40.0
 """Seconds in the note's running median."""
 
+NEIGHBOURS = 5
+"""Windows on either side whose dispersions are pooled."""
+
 MAD_TO_SD = 1.4826
 """The standard deviation of a Gaussian, in units of its median absolute deviation."""
 
 LINE_BINS = 9
 FLOOR_BINS = 61
 """Widths of two running medians: one that follows a bump but not a line, and one that follows neither."""
+
+_CACHED_VALUES = 2**16
 
 
 def noise_floor(psd: np.ndarray) -> np.ndarray:
@@ -61,8 +66,11 @@ def find_lines(psd: np.ndarray) -> np.ndarray:
     return ndimage.binary_dilation(with_skirts)
 
 
-def find_glitches(series: Timed, window: float = WINDOW, threshold: float = 3, dips: bool = False) -> Timed:
-    """Find the points that stand out from a running median.
+def find_glitches(series: Timed, window: float = WINDOW, threshold: float = 4, dips: bool = False) -> Timed:
+    """Find the points that stand out from a running median, by more than ordinary scatter does.
+
+    A column that is always positive, such as a power, is judged by its cube root. The power of Gaussian noise
+    has a long upper tail, and its cube root is nearly Gaussian (Wilson and Hilferty 1931).
 
     Parameters
     ----------
@@ -84,15 +92,14 @@ def find_glitches(series: Timed, window: float = WINDOW, threshold: float = 3, d
     --------
     >>> import pandas as pd
     >>> from challenge import ligo
-    >>> power = pd.Series([1.0, 2, 3, 90, 5, 6, 7])
+    >>> power = pd.Series([1.0, 2, 3, 900, 5, 6, 7])
     >>> ligo.find_glitches(power).tolist()
     [False, False, False, True, False, False, False]
     """
-    flags, _ = _glitches(series, window, threshold, dips)
-    return labelled_as(series, flags)
+    return labelled_as(series, _glitches(series, window, threshold, dips))
 
 
-def remove_glitches(series: Timed, window: float = WINDOW, threshold: float = 3, dips: bool = False) -> Timed:
+def remove_glitches(series: Timed, window: float = WINDOW, threshold: float = 4, dips: bool = False) -> Timed:
     """Draw straight lines across what `find_glitches` finds.
 
     Parameters
@@ -115,28 +122,22 @@ def remove_glitches(series: Timed, window: float = WINDOW, threshold: float = 3,
     --------
     >>> import pandas as pd
     >>> from challenge import ligo
-    >>> power = pd.Series([1.0, 2, 3, 90, 5, 6, 7])
+    >>> power = pd.Series([1.0, 2, 3, 900, 5, 6, 7])
     >>> ligo.remove_glitches(power).tolist()
     [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0]
     """
-    flags, medians = _glitches(series, window, threshold, dips)
-    values = values_of(series).copy()
+    flags = _glitches(series, window, threshold, dips)
+    values = np.array(values_of(series), order="F")
     times = seconds_of(series)
-    rows = np.arange(len(values), dtype=np.int32)[:, None]
-    row, column = np.nonzero(flags)
-    # For each glitch, the nearest row on either side that is none.
-    before = np.maximum.accumulate(np.where(flags, 0, rows))[row, column]
-    after = np.minimum.accumulate(np.where(flags, len(rows) - 1, rows)[::-1])[::-1][row, column]
-    values[flags] = np.nan
-    share = (times[row] - times[before]) / (times[after] - times[before])
-    line = (1 - share) * values[before, column] + share * values[after, column]
-    # Beside a gap or an end, the line has nothing to hold on to.
-    values[row, column] = np.where(np.isnan(line), medians[row, column], line)
+    for column, is_glitch in zip(values.T, flags.T, strict=True):
+        is_sound = ~(is_glitch | np.isnan(column))
+        if is_sound.any():
+            column[is_glitch] = np.interp(times[is_glitch], times[is_sound], column[is_sound])
     return labelled_as(series, values)
 
 
-def _glitches(series: Timed, window: float, threshold: float, dips: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The flags and the running median, both time by column."""
+def _glitches(series: Timed, window: float, threshold: float, dips: bool) -> np.ndarray:
+    """The flags, time by column."""
     values = values_of(series)
     times = seconds_of(series)
     step = np.median(np.diff(times)) if len(times) > 1 else window / 4
@@ -148,21 +149,46 @@ def _glitches(series: Timed, window: float, threshold: float, dips: bool) -> tup
         )
     half = min(round(window / step / 2), len(times))
     flags = np.empty(values.shape[::-1], bool)
-    medians = np.empty(values.shape[::-1])
-    padded = np.full(len(times) + 2 * half, np.nan)
-    windows = sliding_window_view(padded, 2 * half + 1)
-    for index, column in enumerate(values.T):
-        padded[half:-half] = column
-        counts = np.convolve(~np.isnan(padded), np.ones(2 * half + 1, int), "valid")
-        medians[index] = _median(windows, counts)
-        dispersion = MAD_TO_SD * _median(np.abs(windows - medians[index, :, None]), counts)
-        excess = column - medians[index]
-        flags[index] = (np.abs(excess) if dips else excess) > threshold * dispersion
-    return flags.T, medians.T
+    at_once = 1 + _CACHED_VALUES // (len(times) * half)
+    for first in range(0, len(flags), at_once):
+        rows = values.T[first : first + at_once]
+        is_power = ~(rows <= 0).any(axis=1, keepdims=True)
+        excess, dispersion = _scatter(np.cbrt(rows, out=rows.copy(), where=is_power), half)
+        flags[first : first + at_once] = (np.abs(excess) if dips else excess) > threshold * dispersion
+    return flags.T
+
+
+def _scatter(rows: np.ndarray, half: int) -> tuple[np.ndarray, np.ndarray]:
+    """How far each value lies above the median of its window, and the ordinary size of that."""
+    windows, counts = _windows(rows, half)
+    median = _median(windows, counts)
+    excess = rows - median
+    own = _median(np.abs(windows - median[..., None]), counts)
+
+    # One window has so few points that its dispersion is often too small by chance. Its neighbours' is not.
+    pooled = _median(*_windows(own[:, ::half], 2 * NEIGHBOURS)).repeat(half, axis=1)[:, : rows.shape[1]]
+    # A series of only a few points has no such neighbours, so a glitch there must stand out further.
+    caution = 1 + 50 / np.maximum(np.isfinite(rows).sum(axis=1, keepdims=True), 1) ** 2
+    dispersion = MAD_TO_SD * caution * np.fmax(own, pooled)
+
+    # A coarsely digitised sensor mostly repeats itself, and has no dispersion. Its usual flicker stands in.
+    for row in np.flatnonzero((dispersion == 0).any(axis=1)):
+        dispersion[row, dispersion[row] == 0] = np.nanquantile(np.abs(excess[row]), 0.95)
+    return excess, dispersion
+
+
+def _windows(rows: np.ndarray, half: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each value with `half` others on either side, along a new axis, and how many of those are not NaN."""
+    width = 2 * half + 1
+    padded = np.full((len(rows), rows.shape[1] + width), np.nan)
+    padded[:, half + 1 : -half] = rows
+    known_so_far = np.cumsum(~np.isnan(padded), axis=1)
+    counts = known_so_far[:, width:] - known_so_far[:, :-width]
+    return sliding_window_view(padded[:, 1:], width, axis=1), counts
 
 
 def _median(windows: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Each row's median over its `counts` numbers. Sorting puts NaN last, and is faster than nanmedian."""
-    ordered = np.sort(windows)
-    rows = np.arange(len(windows))
-    return (ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2
+    """Each window's median over its `counts` numbers. Sorting puts NaN last, and is faster than nanmedian."""
+    ordered = np.sort(windows).ravel()
+    starts = windows.shape[-1] * np.arange(counts.size).reshape(counts.shape)
+    return (ordered[starts + np.maximum(counts - 1, 0) // 2] + ordered[starts + counts // 2]) / 2

@@ -12,6 +12,7 @@ from scipy.special import ndtri
 from challenge import checks
 from challenge.ligo import plots, selection
 from challenge.ligo.names import parse_names
+from challenge.ligo.streams import without_filled_gaps
 from challenge.ligo.tidying import standardised, tidied
 from challenge.ligo.trends import values_of
 from challenge.stamps import stamped
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MIN_ROWS = 100
+DOWN_ROWS = 3
+"""This many zeros in a row mean that the detector was down."""
+
 GROUPED = 50
 """Leading channels whose near-duplicates are sought. Comparing all pairs would take quadratic time."""
 
@@ -102,7 +106,8 @@ def rank_channels(
     Parameters
     ----------
     target : Series
-        By time, such as one band of `blrms` after `average_onto`. Set it to NaN while the detector is down.
+        By time, such as one band of `blrms` after `average_onto`. While the detector is down, it is NaN
+        or 0. Runs of zeros count as measured only if the target holds nothing but whole numbers.
     channels : DataFrame
         A column for each channel, in any unit. Only the times that it shares with `target` are used, and
         100 are needed.
@@ -201,6 +206,13 @@ def _joint_stamp(target: pd.Series, channels: pd.DataFrame) -> str | None:
     return "real" if stamps == {"real"} else None
 
 
+def _is_known(target: pd.Series) -> np.ndarray:
+    """A range or a power is stored as 0 while the detector is down. In a count, 0 is a measurement."""
+    values = values_of(target)[:, 0]
+    is_count = not (values % 1 > 0).any()
+    return ~np.isnan(values if is_count else without_filled_gaps(values, DOWN_ROWS))
+
+
 def _aligned(target: pd.Series, channels: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
     """Both on the times at which the target is known, in order."""
     if not isinstance(target, pd.Series) or not isinstance(channels, pd.DataFrame):
@@ -211,7 +223,7 @@ def _aligned(target: pd.Series, channels: pd.DataFrame) -> tuple[pd.Series, pd.D
     checks.unique(target.index, "The target's index")
     checks.unique(channels.index, "The channels' index")
     checks.unique(channels.columns, "The channels' header")
-    known = target.index[~np.isnan(values_of(target)[:, 0])]
+    known = target.index[_is_known(target)]
     times = known.intersection(channels.index).sort_values()
     if len(times) < MIN_ROWS:
         raise Refusal(

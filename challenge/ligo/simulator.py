@@ -90,9 +90,11 @@ def simulate_strain(
         loudness = np.interp(np.arange(size), np.linspace(0, size, len(bump)), np.sqrt(bump))
         values += loudness * fft.irfft(coloured(shape), size)
     offsets = np.arange(-round(sample_rate), round(sample_rate))
+    seconds = offsets / sample_rate
+    sine_gaussian = np.exp(-((seconds / 0.004) ** 2)) * np.cos(2 * np.pi * 70 * seconds)
     for time, snr in (glitches or {}).items():
         samples = round(time * sample_rate) + offsets
-        blip = as_strain(sine_gaussian(offsets / sample_rate, frequency=70, width=0.004), snr, sample_rate)
+        blip = as_strain(sine_gaussian, snr, sample_rate)
         inside = (samples >= 0) & (samples < size)
         values[samples[inside]] += blip[inside]
     return Strain(values, sample_rate, detector="H1", data="simulated")
@@ -104,11 +106,6 @@ def as_strain(shapes: np.ndarray, snr: float | np.ndarray, sample_rate: float) -
     spectra = fft.rfft(shapes) * np.interp(frequencies, [16, 24], [0, 1])
     energy = 2 * (np.abs(spectra) ** 2).sum(axis=-1, keepdims=True) / shapes.shape[-1]
     return fft.irfft(spectra * floor_asd(frequencies) * snr * np.sqrt(sample_rate / 2 / energy))
-
-
-@simulator
-def sine_gaussian(times: np.ndarray, frequency: float, width: float, phase: float = 0) -> np.ndarray:
-    return np.exp(-((times / width) ** 2)) * np.cos(2 * np.pi * frequency * times + phase)
 
 
 @simulator

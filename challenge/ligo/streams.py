@@ -45,16 +45,16 @@ def stream(
 def _pieces(part: Strain) -> Iterator[Strain]:
     for done in range(0, len(part.values), PIECE):
         values = np.ma.filled(part.values[done : done + PIECE].astype(float, copy=False), np.nan)
-        yield replace(part, values=_without_filled_gaps(values), start=part.start + done / part.sample_rate)
+        yield replace(part, values=without_filled_gaps(values), start=part.start + done / part.sample_rate)
 
 
-def _without_filled_gaps(values: np.ndarray) -> np.ndarray:
-    """With NaN for each run of zeros. A detector is never silent, so someone has filled a gap there."""
-    if values[::MIN_ZEROS].all():  # no run can pass between these samples
+def without_filled_gaps(values: np.ndarray, run: int = MIN_ZEROS) -> np.ndarray:
+    """With NaN for each `run` of zeros. A detector is never silent, so someone has filled a gap there."""
+    if values[::run].all():  # no run can pass between these samples
         return values
     from scipy.ndimage import binary_opening
 
-    return np.where(binary_opening(values == 0, np.ones(MIN_ZEROS)), np.nan, values)
+    return np.where(binary_opening(values == 0, np.ones(run)), np.nan, values)
 
 
 def _parts(

@@ -78,8 +78,7 @@ def average_onto(series: Timed, times: Any, width: float = 60.0) -> Timed:
     width = checks.positive(width, "width")
     if index.dtype.kind not in "fiu" or index.empty:
         raise Refusal("Give the times in seconds, such as `channels.index`.")
-    if len(own) < 2:
-        raise Refusal("The series has one row, so nothing tells how much of an average it covers.")
+    expected = _rows_in(width, own)
     centres = index.to_numpy(float)
     if isinstance(times, pd.Index) and width == 60 and _are_whole_gps_minutes(centres):
         centres = centres + 30
@@ -98,8 +97,14 @@ def average_onto(series: Timed, times: Any, width: float = 60.0) -> Timed:
     sums = np.add.reduceat(np.where(present, padded, 0), edges)[::2]
     counts = np.add.reduceat(present, edges, dtype=int)[::2]
     counts[~has_rows] = 0
-    expected = width / np.median(np.diff(own))
     return labelled_as(series, sums / np.where(counts >= expected / 2, counts, np.nan), index)
+
+
+def _rows_in(width: float, times: np.ndarray) -> float:
+    """How many rows `width` seconds hold, if there is no gap."""
+    if len(times) < 2:
+        raise Refusal("The series has one row, so nothing tells how much of an average it covers.")
+    return width / np.median(np.diff(times))
 
 
 def _are_whole_gps_minutes(times: np.ndarray) -> bool:
@@ -128,14 +133,13 @@ def minute_trends(series: pd.Series | pd.DataFrame) -> pd.DataFrame:
     """
     values = values_of(series)
     times = seconds_of(series)
-    middles = 60 * np.arange(times[0] // 60, times[-1] // 60 + 1) + 30
-    table = stamped(labelled_as(pd.DataFrame(series), values), series)
-    # The SD does not depend on an offset, but a large one would swamp it in RMS² - mean².
-    offset = table.median()
-    mean = average_onto(table - offset, middles)
-    square = average_onto((table - offset) ** 2, middles)
-    parts = [(mean + offset).add_suffix(".mean"), _sd(mean, square**0.5).add_suffix(".sd")]
-    return pd.concat(parts, axis=1)
+    minute = (times // 60).astype(int)
+    by_minute = labelled_as(pd.DataFrame(series), values).groupby(minute)
+    half_present = by_minute.count() >= _rows_in(60, times) / 2
+    mean = by_minute.mean().where(half_present).add_suffix(".mean")
+    sd = by_minute.std(ddof=0).where(half_present).add_suffix(".sd")
+    trends = pd.concat([mean, sd], axis=1).reindex(range(minute[0], minute[-1] + 1))
+    return stamped(trends.set_axis(pd.Index(60.0 * trends.index + 30, name="time")), series)
 
 
 def with_sd(trends: pd.DataFrame) -> pd.DataFrame:
@@ -173,10 +177,6 @@ def with_sd(trends: pd.DataFrame) -> pd.DataFrame:
         mean = values[:, mean_column]
         if (rms < 0.999 * np.abs(mean)).any():
             raise Refusal(f"{abbreviate(name, 140)} is smaller than its mean, which no RMS can be.")
-        values[:, rms_column] = _sd(mean, rms)
+        # Rounding can leave the RMS of a steady channel just under its mean.
+        values[:, rms_column] = np.sqrt(np.maximum((rms - mean) * (rms + mean), 0))
     return labelled_as(trends, values).rename(columns={name: _RMS.sub(".sd", name) for name in rms_names})
-
-
-def _sd(mean: Any, rms: Any) -> Any:
-    """Rounding can leave the RMS of a steady channel just under its mean."""
-    return np.sqrt(np.maximum((rms - mean) * (rms + mean), 0))

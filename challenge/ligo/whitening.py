@@ -4,6 +4,7 @@ import numpy as np
 from scipy import fft
 
 from challenge import checks
+from challenge.ligo.streams import without_filled_gaps
 from grader.errors import Refusal
 
 SEGMENT = 2.0
@@ -26,6 +27,7 @@ def whiten(
         In Hz.
     noise : array, optional
         A longer stretch at the same rate, whose median spectrum is used. By default, each series itself.
+        It holds no run of zeros.
     band : (low, high)
         The frequencies to keep, in Hz.
 
@@ -48,6 +50,11 @@ def whiten(
     noise = values if noise is None else _checked(noise, sample_rate, "noise")
     if noise.ndim == 2 and len(noise) != 1 and noise.shape[:-1] != values.shape[:-1]:
         raise Refusal(f"The noise has {len(noise):,} rows. Give one series, or one for each of the strain's.")
+    if np.isnan(without_filled_gaps(noise.ravel())).any():
+        raise Refusal(
+            "The noise has a run of zeros, which would lower its spectrum. Is it constant, or was a gap "
+            "filled? Give as `noise` a stretch without one."
+        )
     low, high = band
     if not 0 < low < high <= sample_rate / 2:
         raise Refusal(f"The band {low:g}-{high:g} Hz must lie between 0 and {sample_rate / 2:g} Hz.")

@@ -160,8 +160,8 @@ plt.show()
 #
 # $$d = 1.4826 \times \operatorname{median} |x - \operatorname{median} x| ,$$
 #
-# whose factor makes it the standard deviation if the noise is Gaussian. A point that is more than $3d$ above
-# the median is replaced by a straight line between its neighbours.
+# whose factor makes it the standard deviation if the noise is Gaussian. In the simplest rule, a point that is
+# more than $3d$ above the median is replaced by a straight line between its neighbours.
 #
 # **Exercise.** Return that threshold for the `values` of one window.
 
@@ -205,8 +205,11 @@ plt.show()
 # lower panel the tall spikes are gone, the slow swell is intact, and the gap is still a gap. Filling it would
 # invent data.
 #
-# Some crosses sit barely above the crowd. They are no glitches, only the tail of the ordinary scatter, and
-# that scatter is large. A band of $B$ hertz, watched for $T$ seconds, holds about $BT$ independent
+# The simplest rule would also cut off the tail of the ordinary scatter, and so lower the average. A power is
+# not Gaussian: it strays further up than down. Its cube root is nearly symmetric, so the kit applies the rule
+# to that, with four dispersions in place of three.
+#
+# The ordinary scatter is large. A band of $B$ hertz, watched for $T$ seconds, holds about $BT$ independent
 # measurements of the power, so its relative error is about $1/\sqrt{BT}$.
 
 # %%
@@ -215,7 +218,7 @@ expected = 1 / np.sqrt(5 * np.array([2, 10, 100]))
 pd.DataFrame({"measured scatter": steady.std() / steady.mean(), "1 / √(BT)": expected}).round(3)
 
 # %% [markdown]
-# The scatter falls as the rule says. It is about a third larger throughout, because fading the ends of a
+# The scatter falls as $1/\sqrt{BT}$. It is about 40% larger throughout, because fading the ends of a
 # segment wastes part of its 5 s. For a narrow band, the only way to a precise value is a longer time.
 #
 # ## One value a minute

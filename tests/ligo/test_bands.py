@@ -78,8 +78,40 @@ def test_the_mains_line_and_the_livingston_glitch_are_removed(data):
     livingston = ligo.load_strain("GW170817", "L1", data)
     plain, cleaned = (ligo.blrms(livingston, remove_glitches=flag)["62-86"] for flag in [False, True])
     assert abs(plain.idxmax() - ligo.GLITCH) < 1.25
-    assert plain.max() > 100 * plain.median() and cleaned.max() < 2 * plain.median()
+    touched = np.abs(plain.index.to_numpy() - ligo.GLITCH) < 2.5
+    assert plain.max() > 100 * plain.median() and cleaned[touched].max() < 2 * plain.median()
     assert cleaned.attrs["data"] == data
+
+
+@pytest.mark.parametrize("dips", [False, True])
+def test_removing_glitches_leaves_the_level_of_the_noise_in_a_band_of_any_width(dips):
+    widths = np.array([0.2, 0.5, 1, 2, 5, 20])
+    bands = [(20 + 10 * place, 20 + 10 * place + width) for place, width in enumerate(widths)]
+    quiet = noise(20_000, seed=5)
+    loud = quiet.copy()
+    loud[50 * RATE :: 333 * RATE] += 1e-18
+    measured = ligo.blrms(quiet, RATE, bands)
+    np.testing.assert_allclose(ligo.remove_glitches(measured, dips=dips).mean(), measured.mean(), rtol=0.004)
+    glitchy = ligo.blrms(loud, RATE, bands)
+    planted = 1e-42 / (RATE / 2) * widths
+    standard_errors = 1.4 / np.sqrt(20_000 * widths)
+    assert (glitchy.mean() > 5 * planted).all()
+    assert (abs(ligo.remove_glitches(glitchy, dips=dips).mean() / planted - 1) < 3 * standard_errors).all()
+
+
+def test_removing_glitches_leaves_the_level_of_half_a_minute():
+    pieces = noise(32 * 100, seed=6).reshape(100, -1)
+    powers = [ligo.blrms(piece, RATE, [(40, 41)]) for piece in pieces]
+    cleaned = pd.concat(map(ligo.remove_glitches, powers))
+    np.testing.assert_allclose(cleaned.mean(), pd.concat(powers).mean(), rtol=0.01)
+
+
+def test_whitening_refuses_noise_with_a_gap_filled_with_zeros():
+    filled = np.concatenate([np.zeros(12 * RATE), noise(20)])
+    with pytest.raises(Refusal, match="run of zeros"):
+        ligo.whiten(filled, RATE, band=(20, 100))
+    white = ligo.whiten(filled, RATE, noise(60, seed=1), band=(20, 100))
+    assert white[14 * RATE : -RATE].std() == pytest.approx(1, abs=0.1)
 
 
 def test_single_precision_does_not_underflow():

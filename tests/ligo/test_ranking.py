@@ -142,3 +142,20 @@ def test_refusals(change, words):
     channels, noise = slow("walk", 0, 3)
     with pytest.raises(Refusal, match=words):
         ligo.rank_channels(*change(noise, channels))
+
+
+def test_zeros_while_the_detector_is_down_are_a_gap():
+    hunt = ligo.simulate_channels(3, linear=2, quadratic=0, channels=50)
+    down = np.arange(2000) % 500 > 400
+    channels = hunt.channels.assign(locked=np.random.default_rng(0).normal(~down, 0.01))
+    with_zeros = ligo.rank_channels(hunt.target.mask(down, 0), channels)
+    assert with_zeros.table.equals(ligo.rank_channels(hunt.target.mask(down), channels).table)
+    assert {hunt.copies.get(name, name) for name in with_zeros.selected} == set(hunt.couplings)
+
+
+def test_zeros_in_a_count_are_measurements():
+    random = np.random.default_rng(0)
+    channels = pd.DataFrame(random.normal(size=(600, 5)))
+    counts = pd.Series(random.poisson(0.5 * np.exp(0.6 * channels[2])))
+    ranking = ligo.rank_channels(counts, channels)
+    assert ranking.selected == [2] and len(ranking.series) == 600

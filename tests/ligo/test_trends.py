@@ -19,14 +19,17 @@ def power(values):
     return pd.Series(values, 2.5 * np.arange(len(values)), dtype=float)
 
 
-@given(st.integers(0, 999), st.integers(1, 60))
+@given(st.integers(0, 999), st.integers(1, 300))
 def test_glitches_follow_the_definition(seed, length):
     random = np.random.default_rng(seed)
     series = power(np.where(random.random(length) < 0.1, np.nan, random.lognormal(size=length)))
-    windows = series.rolling(17, center=True, min_periods=1)
-    dispersion = windows.apply(lambda w: median_abs_deviation(w[~np.isnan(w)], scale="normal"), raw=True)
-    flags, cleaned = ligo.find_glitches(series), ligo.remove_glitches(series)
-    assert flags.equals(series > windows.median() + 3 * dispersion)
+    roots = np.cbrt(series)
+    windows = roots.rolling(17, center=True, min_periods=1)
+    own = windows.apply(lambda w: median_abs_deviation(w[~np.isnan(w)], scale="normal"), raw=True)
+    pooled = own.iloc[::8].rolling(21, center=True, min_periods=1).median().reindex(own.index, method="ffill")
+    dispersion = np.fmax(own, pooled) * (1 + 50 / max(series.count(), 1) ** 2)
+    flags, cleaned = ligo.find_glitches(series, threshold=1), ligo.remove_glitches(series, threshold=1)
+    assert flags.equals(roots > windows.median() + dispersion)
     assert cleaned[~flags].equals(series[~flags]) and cleaned.isna().equals(series.isna())
 
 
@@ -35,9 +38,17 @@ def test_a_glitch_is_bridged_but_a_gap_is_not():
     spoilt = ramp.copy()
     spoilt.iloc[[10, 11, 29]], spoilt.iloc[30:45], spoilt.iloc[52] = 1e15, np.nan, -1e15
     cleaned = ligo.remove_glitches(spoilt, dips=True)
-    np.testing.assert_allclose(cleaned.iloc[[10, 11, 52]], [10, 11, 52])
-    assert 20 < cleaned.iloc[29] < 29 and cleaned.iloc[30:45].isna().all()
+    np.testing.assert_allclose(cleaned.iloc[[10, 11, 29, 52]], [10, 11, 29, 52])
+    assert cleaned.iloc[30:45].isna().all()
     assert ligo.remove_glitches(spoilt).iloc[52] == -1e15 == spoilt.iloc[52]
+
+
+def test_a_coarse_sensor_keeps_its_flicker_and_loses_its_spike():
+    flicker = power(np.random.default_rng(0).random(2000) < 0.2)
+    spoilt = pd.DataFrame({"flicker": flicker, "flat": 0.0})
+    spoilt.iloc[700] = 50
+    flags = ligo.find_glitches(spoilt, dips=True)
+    assert flags.iloc[700].all() and flags.sum().tolist() == [1, 1]
 
 
 def test_averages_are_centred_keep_gaps_and_forget_spikes():
