@@ -24,6 +24,7 @@ _OMNI = {
     "pressure": (29, 99.99),
     "dst": (41, 99999.0),
 }
+FILLS = {name: fill for name, (_, fill) in _OMNI.items()} | {"vbs": 999.99}
 _OMNI_COLUMNS = 55
 _HIGH_RESOLUTION_COLUMNS = (46, 49)  # of the files with a row each minute, and each five minutes
 
@@ -127,8 +128,8 @@ def _omni(lines: dict[int, str]) -> pd.DataFrame:
     times = new_year + (24 * (day - 1) + hour).astype("timedelta64[h]")
 
     table = {
-        name: np.where(column == fill, np.nan, column)
-        for (name, (_, fill)), column in zip(_OMNI.items(), values, strict=True)
+        name: np.where(column == FILLS[name], np.nan, column)
+        for name, column in zip(_OMNI, values, strict=True)
     }
     table["vbs"] = electric_field(table["speed"], table["bz"])
     return _in_order(pd.DataFrame(table, index=_index(times))[[*WIND, "dst"]])

@@ -17,16 +17,21 @@ from challenge.dst.hours import (
     Lags,
     Timeline,
     as_table,
+    check_target_is_no_input,
     check_varies,
+    columns_of,
     known_r2,
     lag_list,
+    lagged_terms,
     row_times,
     target_for,
     term,
-    values_of,
 )
+from challenge.dst.units import FittedUnits
 from challenge.stamps import by_row
-from grader.errors import Refusal, abbreviate, counted, listing
+from grader.errors import Refusal, counted, listing
+
+_TARGET = "The target"
 
 
 class UnstableFilter(UserWarning):
@@ -76,6 +81,7 @@ class LinearFilter(RegressorMixin, BaseEstimator):
 
     y(t) = sum of a[i] y(t - i) + sum over the inputs x of b[j] x(t - j) + constant.
     Rows are lagged by their index, as in `lagged`, and only then are the incomplete ones omitted.
+    It is fitted in any units, and afterwards refuses a column that is in another.
 
     Parameters
     ----------
@@ -148,33 +154,34 @@ class LinearFilter(RegressorMixin, BaseEstimator):
         listed = {name: lag_list(each) for name, each in lags.items()}
         self.ma_lags_ = {name: each for name, each in listed.items() if each}
         self.output_ = "y" if getattr(y, "name", None) is None else y.name
-        if 0 in self.ma_lags_.get(self.output_, []) and table[self.output_].equals(y):
-            raise Refusal(
-                f"{abbreviate(self.output_)} is both the target and an input. Name the inputs in `ma`."
-            )
+        check_target_is_no_input(table, y, [name for name, each in self.ma_lags_.items() if 0 in each])
         inputs = [term(name, lag) for name, each in self.ma_lags_.items() for lag in each]
         self.terms_ = [*(term(self.output_, lag) for lag in self.ar_lags_), *inputs]
         if not self.terms_:
             raise Refusal("The filter has no terms. Give it lags in `ar` or `ma`.")
         target = target_for(table, y)
-        design = self._design(table, target)
+        series = self._series(table, target)
+        self.units_ = FittedUnits(series)
+        design = self._lagged(series, row_times(table))
         complete = ~np.isnan(design.sum(axis=0) + target)
         check_varies(target[complete])
         return design.compress(complete, axis=1), target[complete], complete
 
     def _design(self, table: pd.DataFrame, target: np.ndarray | None) -> np.ndarray:
         """Each term at each row's hour, with shape (term, row). With no target, the MA terms only."""
-        columns = values_of(table, self.ma_lags_).T
-        series = list(zip(columns, self.ma_lags_.values(), strict=True))
-        if target is not None and self.ar_lags_:
-            series.insert(0, (target, self.ar_lags_))
-        longest_lag = max((max(lags) for _, lags in series), default=0)
-        timeline = Timeline.of(row_times(table), longest_lag)
-        terms = []
-        for values, lags in series:
-            hourly = timeline.spread(values)
-            terms += [hourly[timeline.places - lag] for lag in lags]
-        return np.array(terms).reshape(-1, len(table))
+        series = self._series(table, target)
+        self.units_.check(series)
+        return self._lagged(series, row_times(table))
+
+    def _series(self, table: pd.DataFrame, target: np.ndarray | None) -> dict[Any, np.ndarray]:
+        """What is lagged, by name: the target, if it is given and fed back, and then the inputs."""
+        past = {_TARGET: target} if target is not None and self.ar_lags_ else {}
+        return past | columns_of(table, self.ma_lags_)
+
+    def _lagged(self, series: dict[Any, np.ndarray], times: pd.Index) -> np.ndarray:
+        lags = {_TARGET: self.ar_lags_, **self.ma_lags_}
+        terms = lagged_terms(series, {name: lags[name] for name in series}, times)
+        return np.array(terms).reshape(-1, len(times))
 
     def _solve(self, design: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The coefficients, and then the constant."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from challenge import checks
-from challenge.dst.hours import as_table, hours_of, target_for, times_of, values_of
+from challenge.dst.hours import as_table, columns_of, hours_of, target_for, times_of
 from challenge.stamps import by_row
 from grader.errors import Refusal
 
@@ -80,7 +80,7 @@ def delta_h(h: pd.Series, dst: pd.Series) -> pd.Series:
     day = hours // 24
 
     table = as_table(h.rename("h"))
-    field = pd.Series(values_of(table, ["h"])[:, 0])
+    field = pd.Series(columns_of(table, ["h"])["h"])
     storm_index = pd.Series(target_for(table, dst))
     _check_nanotesla(field, "h")
     _check_nanotesla(storm_index, "dst")

@@ -11,13 +11,17 @@ import pandas as pd
 from sklearn.metrics import r2_score
 
 from challenge import checks
+from challenge.dst.files import FILLS
 from challenge.stamps import stamped
-from grader.errors import Refusal, abbreviate
+from grader.errors import Refusal, abbreviate, listing
 
 MAX_LAG = 1000
 
 Lags = int | Iterable[int]
 """A list of lags in hours, or how many there are, counted from the first possible one."""
+
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d")
+_ID = re.compile(r"(ut|sim)-\d{8}-\d\d$")
 
 
 def times_of(index: pd.Index) -> pd.DatetimeIndex:
@@ -26,7 +30,8 @@ def times_of(index: pd.Index) -> pd.DatetimeIndex:
     Parameters
     ----------
     index : Index
-        Timestamps, which are taken as UTC if they have no zone, or ids that end in `YYYYMMDD-HH`.
+        Timestamps, or their text as in `2003-11-20 20:00`, taken as UTC if they have no zone. Or ids that
+        end in `YYYYMMDD-HH`.
 
     Returns
     -------
@@ -41,7 +46,11 @@ def times_of(index: pd.Index) -> pd.DatetimeIndex:
     2003-11-20 20:00:00+00:00
     """
     if not isinstance(index, pd.DatetimeIndex):
-        times = pd.to_datetime(index.astype(str).str[-11:], format="%Y%m%d-%H", errors="coerce")
+        text = index.astype(str)
+        if len(text) and _ISO_TIME.match(str(text[0])):
+            times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+        else:
+            times = pd.to_datetime(text.str[-11:], format="%Y%m%d-%H", errors="coerce")
         if times.hasnans:
             raise Refusal(
                 f"The row {abbreviate(index[times.isna()][0])} does not say when it is. "
@@ -55,15 +64,21 @@ def times_of(index: pd.Index) -> pd.DatetimeIndex:
 def row_times(table: pd.DataFrame) -> pd.Index:
     """What says when each row is: the index, or the column to which `reset_index` has moved it.
 
-    Row numbers would hide every gap from which rows were dropped.
+    Row numbers would hide every gap from which rows were dropped. A CSV file turns that column into text.
     """
-    if table.index.dtype.kind in "iu" and len(table):
-        timestamps = table.select_dtypes(["datetime", "datetimetz"])
-        if timestamps.shape[1] == 1:
-            return pd.Index(timestamps.iloc[:, 0])
-        if "id" in table and re.fullmatch(r"(ut|sim)-\d{8}-\d\d", str(table["id"].iloc[0])):
-            return pd.Index(table["id"])
-    return table.index
+    if table.index.dtype.kind not in "iu" or not len(table):
+        return table.index
+    clocks = [name for name, dtype in table.dtypes.items() if dtype.kind in "MO" and _is_clock(table[name])]
+    if len(clocks) > 1:
+        readings = [hours_of(pd.Index(table[name])) for name in clocks]
+        if np.ptp(readings - readings[0], axis=1).any():
+            raise Refusal(f"The times in {listing(clocks)} disagree. Choose one with `set_index`.")
+    return pd.Index(table[clocks[0]]) if clocks else table.index
+
+
+def _is_clock(column: pd.Series) -> bool:
+    first = str(column.iloc[0])
+    return bool(_ISO_TIME.match(first) or _ID.match(first))
 
 
 def hours_of(index: pd.Index) -> np.ndarray:
@@ -103,6 +118,14 @@ class Timeline:
         places[order] = memory + np.minimum(steps, memory + 1).cumsum()
         return cls(places, size=int(places[order[-1]]) + 1)
 
+    def require_step(self, hours: int) -> None:
+        """Refuse rows that are always further apart. Filling such gaps would invent most of the wind."""
+        if len(self.places) > 2 and np.diff(np.sort(self.places)).min() > hours:
+            raise Refusal(
+                f"No two rows are within {hours} h of each other. Give hourly means, indexed by timestamps. "
+                "An index of whole numbers counts hours, and not seconds."
+            )
+
     def spread(self, values: np.ndarray) -> np.ndarray:
         """The rows' values in their places, and NaN between them."""
         hourly = np.full((self.size, *values.shape[1:]), np.nan)
@@ -118,20 +141,33 @@ def as_table(X: Any) -> pd.DataFrame:
     return pd.DataFrame(X)
 
 
-def values_of(table: pd.DataFrame, names: Iterable[Any]) -> np.ndarray:
-    """Those columns as floats, with shape (rows, columns). NaN is allowed, and infinity is not."""
+def columns_of(table: pd.DataFrame, names: Iterable[Any]) -> dict[Any, np.ndarray]:
+    """Those columns as floats, by name. NaN is allowed, and infinity is not."""
     names = list(names)
     checks.table(table, "The table", names)
     if table.columns.has_duplicates:
         checks.unique(table[names].columns, "The header")
-    return np.array([_finite(table[name]) for name in names]).reshape(len(names), len(table)).T
+    return {name: _finite(table[name]) for name in names}
+
+
+def stacked(columns: Mapping[Any, np.ndarray]) -> np.ndarray:
+    """With shape (rows, columns)."""
+    return np.array(list(columns.values())).T
 
 
 def _finite(column: pd.Series) -> np.ndarray:
     values = checks.floats(column, "The table")
     if np.isinf(values).any():
         raise Refusal(f"{abbreviate(column.name)} holds an infinite value. Mark a missing value as NaN.")
+    refuse_fill(column.name, values)
     return values
+
+
+def refuse_fill(name: Any, values: np.ndarray) -> None:
+    """Refuse a column of OMNI's that still holds its mark of a gap, which is above any measurement."""
+    fill = FILLS.get(name)
+    if fill and abs(np.fmax.reduce(values) - fill) < 1e-4:
+        raise Refusal(f"{name} holds {fill:.7g}, which is OMNI's mark of a gap. Replace it with NaN.")
 
 
 def target_for(table: pd.DataFrame, y: Any) -> np.ndarray:
@@ -150,6 +186,12 @@ def target_for(table: pd.DataFrame, y: Any) -> np.ndarray:
 def check_varies(target: np.ndarray) -> None:
     if len(target) > 1 and not np.ptp(target):
         raise Refusal(f"The target is {target[0]:g} in every hour, so there is nothing to learn.")
+
+
+def check_target_is_no_input(table: pd.DataFrame, y: Any, inputs: Iterable[Any]) -> None:
+    name = getattr(y, "name", None)
+    if name in inputs and table[name].equals(y):
+        raise Refusal(f"{abbreviate(name)} is both the target and an input. Leave it out of the inputs.")
 
 
 def known_r2(target: np.ndarray, predicted: pd.Series, weights: Any = None) -> float:
@@ -183,7 +225,7 @@ def lagged(table: pd.DataFrame, lags: Mapping[Any, Lags]) -> pd.DataFrame:
     ----------
     table : DataFrame
         Indexed by timestamps, by the challenge's ids, or by whole numbers of hours. With whole numbers,
-        one column of timestamps, or the challenge's `id`, takes the place of the index.
+        a column of timestamps or of those ids takes the place of the index.
     lags : dict
         For each column, a list of lags from 0 to 1,000 hours, or a count n for 0 to n - 1.
 
@@ -201,8 +243,19 @@ def lagged(table: pd.DataFrame, lags: Mapping[Any, Lags]) -> pd.DataFrame:
     [nan, -10.0, nan]
     """
     table = as_table(table)
-    terms = [(name, lag) for name, each in lags.items() for lag in lag_list(each)]
-    timeline = Timeline.of(row_times(table), max((lag for _, lag in terms), default=0))
-    hourly = dict(zip(lags, timeline.spread(values_of(table, lags)).T, strict=True))
-    columns = {term(name, lag): hourly[name][timeline.places - lag] for name, lag in terms}
-    return stamped(pd.DataFrame(columns, table.index), table)
+    listed = {name: lag_list(each) for name, each in lags.items()}
+    names = [term(name, lag) for name, each in listed.items() for lag in each]
+    terms = lagged_terms(columns_of(table, listed), listed, row_times(table))
+    return stamped(pd.DataFrame(dict(zip(names, terms, strict=True)), table.index), table)
+
+
+def lagged_terms(
+    columns: Mapping[Any, np.ndarray], lags: Mapping[Any, list[int]], times: pd.Index
+) -> list[np.ndarray]:
+    """Each of the `columns` at each of its `lags`, for every row."""
+    timeline = Timeline.of(times, max((lag for each in lags.values() for lag in each), default=0))
+    terms = []
+    for name, each in lags.items():
+        hourly = timeline.spread(columns[name])
+        terms += [hourly[timeline.places - lag] for lag in each]
+    return terms

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from challenge import checks
 from challenge.dst.filters import LinearFilter
-from challenge.dst.hours import as_table, hours_of, row_times, target_for, values_of
+from challenge.dst.hours import as_table, columns_of, hours_of, row_times, target_for
+from challenge.dst.units import FittedUnits
 from challenge.stamps import by_row
 from grader.errors import Refusal, abbreviate
 
@@ -69,8 +70,10 @@ class BinnedFilter(_Localised):
         table = as_table(X)
         self.filter_ = clone(self.filter)
         design, target, complete = self.filter_._complete_rows(table, y)
-        cells = self._cells(table)[complete]
         intervals = self._intervals()
+        binned = columns_of(table, self.bins)
+        self.units_ = FittedUnits(binned)
+        cells = self._cells(binned)[complete]
         index = pd.MultiIndex.from_product(intervals) if len(intervals) > 1 else intervals[0]
         counts = np.bincount(cells[cells >= 0], minlength=len(index))
         enough = np.flatnonzero(counts >= ROWS_PER_TERM * len(design))
@@ -90,7 +93,9 @@ class BinnedFilter(_Localised):
         """One step for each row of `X`, from the measured past `y`. NaN outside the bins, and in gaps."""
         check_is_fitted(self, "coefficients_")
         table = as_table(X)
-        cells = self._cells(table)
+        binned = columns_of(table, self.bins)
+        self.units_.check(binned)
+        cells = self._cells(binned)
         weights = self.coefficients_.to_numpy()[cells]
         weights[cells < 0] = np.nan
         return self._apply(weights, table, y)
@@ -105,10 +110,10 @@ class BinnedFilter(_Localised):
             )
         return [pd.IntervalIndex.from_breaks(each, closed="left", name=name) for name, each in edges.items()]
 
-    def _cells(self, table: pd.DataFrame) -> np.ndarray:
+    def _cells(self, binned: dict[Any, np.ndarray]) -> np.ndarray:
         """Each row's cell, or -1."""
-        cells = np.zeros(len(table), dtype=int)
-        for intervals, values in zip(self._intervals(), values_of(table, self.bins).T, strict=True):
+        cells = np.array(0)
+        for intervals, values in zip(self._intervals(), binned.values(), strict=True):
             place = np.searchsorted(intervals.left, values, side="right") - 1
             inside = (cells >= 0) & (place >= 0) & (values < intervals.right[-1])
             cells = np.where(inside, cells * len(intervals) + place, -1)

@@ -14,7 +14,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from challenge import checks
 from challenge.dst import training
-from challenge.dst.hours import as_table, check_varies, known_r2, target_for, values_of
+from challenge.dst.hours import (
+    as_table,
+    check_target_is_no_input,
+    check_varies,
+    columns_of,
+    known_r2,
+    stacked,
+    target_for,
+)
+from challenge.dst.units import FittedUnits
 from challenge.stamps import by_row, stamped
 from grader.errors import Refusal, listing
 
@@ -29,6 +38,8 @@ class FewSamples(UserWarning):
 
 class Network(RegressorMixin, BaseEstimator):
     """A network with one hidden layer, y = v . tanh(W x + b) + c. It scales its own inputs.
+
+    It is fitted in any units, and afterwards refuses a column that is in another.
 
     Parameters
     ----------
@@ -106,7 +117,12 @@ class Network(RegressorMixin, BaseEstimator):
         self.output_ = getattr(y, "name", None) or "y"
         self.n_weights_ = self.hidden * (len(self.inputs_) + 2) + 1
 
-        values = values_of(table, self.inputs_)
+        if not self.inputs_:
+            raise Refusal("The table has no columns.")
+        columns = columns_of(table, self.inputs_)
+        check_target_is_no_input(table, y, self.inputs_)
+        self.units_ = FittedUnits(columns)
+        values = stacked(columns)
         target = target_for(table, y)
         complete = np.flatnonzero(~np.isnan(values.sum(axis=1) + target))
         training_size = len(complete) - int(np.ceil(self.held_out * len(complete)))
@@ -168,7 +184,9 @@ class Network(RegressorMixin, BaseEstimator):
                     f"Found {table.shape[1]} columns, but the inputs are {listing(self.inputs_, 9)}."
                 )
             table = table.set_axis(self.inputs_, axis=1)
-        return by_row(table, self._output(self.weights_, values_of(table, self.inputs_)), self.output_)
+        columns = columns_of(table, self.inputs_)
+        self.units_.check(columns)
+        return by_row(table, self._output(self.weights_, stacked(columns)), self.output_)
 
     def feed_back(self, values: np.ndarray, start: float) -> np.ndarray:
         """The outputs for `values`, of shape (rows, inputs), with each as the next row's first input.
@@ -238,8 +256,6 @@ class Network(RegressorMixin, BaseEstimator):
             checks.positive(getattr(self, name), name)
 
     def _check_size(self, rows: int) -> None:
-        if not self.inputs_:
-            raise Refusal("The table has no columns.")
         if self.n_weights_ > MAX_WEIGHTS:
             raise Refusal(f"{self.n_weights_:,} weights are past the limit of {MAX_WEIGHTS:,}. Use Keras.")
         found = f"{rows:,} complete training rows for {self.n_weights_:,} weights"

@@ -13,11 +13,11 @@ from challenge.dst.hours import (
     MAX_LAG,
     Timeline,
     as_table,
+    columns_of,
     known_r2,
     lagged,
     row_times,
     target_for,
-    values_of,
 )
 from challenge.dst.network import Network
 from challenge.stamps import by_row
@@ -86,6 +86,7 @@ class OutputRecurrent(RegressorMixin, BaseEstimator):
         timeline = Timeline.of(row_times(table), MAX_LAG)
         rows = self._inputs(table, np.zeros(len(table))).to_numpy(copy=True)
         rows[:, 0] = 0  # the loop supplies this input, so it is never missing
+        self.network_.units_.check(dict(zip(self.network_.inputs_, rows.T, strict=True)))
         inputs = timeline.spread(rows)
         medians = self.network_.training_.median().to_numpy()
         gaps = np.isnan(inputs).any(axis=1)
@@ -141,10 +142,9 @@ def sequences(X: pd.DataFrame, y: Any, length: int = 96, step: int = 24) -> tupl
     length = checks.whole(length, "length", 1, MAX_LAG)
     step = checks.whole(step, "step")
     table = as_table(X)
-    rows = np.column_stack([values_of(table, table.columns), target_for(table, y)])
-    hourly = Timeline.of(row_times(table), memory=1).spread(rows)[
-        1:
-    ]  # without the empty hour that comes first
+    rows = np.column_stack([*columns_of(table, table.columns).values(), target_for(table, y)])
+    timeline = Timeline.of(row_times(table), memory=1)
+    hourly = timeline.spread(rows)[1:]  # without the empty hour that comes first
     is_gap = np.isnan(hourly.sum(axis=1))
 
     starts = np.arange(0, len(hourly) - length + 1, step)

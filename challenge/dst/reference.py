@@ -25,6 +25,7 @@ from challenge.stamps import by_row
 from grader.errors import Refusal
 
 MIN_HOURS = 500
+NETWORKS = 6
 
 
 def _require_enough(usable: np.ndarray) -> None:
@@ -56,8 +57,7 @@ def _fit_coupling(wind: Wind, dst: np.ndarray, usable: np.ndarray) -> Coupling:
 class _Stages(RegressorMixin, BaseEstimator):
     """What both models share: the equation, then a ridge regression, then corrections to that."""
 
-    def __init__(self, networks: int = 6, random_state: int = 0) -> None:
-        self.networks = networks
+    def __init__(self, random_state: int = 0) -> None:
         self.random_state = random_state
 
     def _fit_equation(self, table: pd.DataFrame, dst: Any) -> tuple[Wind, np.ndarray, np.ndarray]:
@@ -104,7 +104,7 @@ class _Stages(RegressorMixin, BaseEstimator):
             early_stopping=False,
             random_state=self.random_state,
         )
-        seeds = range(self.random_state, self.random_state + self.networks)
+        seeds = range(self.random_state, self.random_state + NETWORKS)
         with threadpool_limits(1):  # too small to gain from threads
             self.networks_ = [
                 fit_briefly(clone(network).set_params(random_state=seed), inputs, misses) for seed in seeds
@@ -114,10 +114,8 @@ class _Stages(RegressorMixin, BaseEstimator):
     def _apply_stages(self, features: Features) -> np.ndarray:
         estimate = self.linear_.predict(features.linear)
         inputs = self._correction_inputs(features, estimate).astype(float)
-        correction = self.trees_.predict(inputs)
-        if self.networks_:
-            by_networks = np.mean([network.predict(inputs) for network in self.networks_], axis=0)
-            correction = (by_networks + correction) / 2
+        by_networks = np.mean([network.predict(inputs) for network in self.networks_], axis=0)
+        correction = (by_networks + self.trees_.predict(inputs)) / 2
         return estimate + self.miss_spread_ * correction
 
     def _correction_inputs(self, features: Features, estimate: np.ndarray) -> np.ndarray:

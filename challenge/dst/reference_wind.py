@@ -49,6 +49,7 @@ class Wind:
         """`typical` has the training median of each column used."""
         times = times_of(table.index)
         timeline = Timeline.of(times, SPIN_UP)
+        timeline.require_step(1)
         measured = timeline.spread(columns_used(table))
         columns = dict(zip(RELAXATION_HOURS, measured.T, strict=True))
         filled = {

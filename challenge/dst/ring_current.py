@@ -91,6 +91,7 @@ def _drivers(wind: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # The clip turns a signed electric field into VBs.
     measured = measured_wind(as_table(wind), names, needed=["vbs"]).clip(0)
     timeline = Timeline.of(row_times(wind), _MEMORY)
+    timeline.require_step(_VBS_HOLD)
     vbs, pressure = timeline.spread(measured).T
     vbs = pd.Series(vbs).ffill(limit=_VBS_HOLD).fillna(0)
     pressure = pd.Series(pressure).ffill(limit=_MEMORY).fillna(QUIET_PRESSURE)

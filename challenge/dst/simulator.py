@@ -103,9 +103,9 @@ def _magnetic_clouds(random: np.random.RandomState, size: int) -> tuple[np.ndarr
 
 
 @simulator
-def simulate_h(dst: pd.Series, seed: int = 7) -> pd.Series:
+def simulate_h(dst: pd.Series) -> pd.Series:
     """H in nT at San Juan's longitude: a drifting main field, a bump at noon, and its share of Dst."""
-    random = np.random.RandomState([seed, len(dst)])
+    random = np.random.RandomState([7, len(dst)])
     hour = local_time(dst.index).to_numpy()
     years = (dst.index - dst.index[0]) / pd.Timedelta(days=365)
     quiet = 27000 - 20 * years.to_numpy() + 25 * np.exp(-(((hour - 11) / 3) ** 2))

@@ -1,13 +1,16 @@
-"""Refuses columns that are in other units than the equations expect, or still hold OMNI's fill values."""
+"""Refuses columns in other units: than the equations expect, or than a filter or a network was fitted in."""
 
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from challenge.dst.hours import values_of
-from grader.errors import Refusal
+from challenge.dst.hours import columns_of, refuse_fill, stacked
+from grader.errors import Refusal, abbreviate
+
+LEAP = 200
+"""The ratio of sizes that tells a unit from weather. Units differ by 1,000 or more."""
 
 
 class Quantity(NamedTuple):
@@ -17,52 +20,85 @@ class Quantity(NamedTuple):
     low: float
     high: float
     likely_mistake: str
-    fill: float
     may_be_zero_or_negative: bool = False
 
 
-_FIELD_COMPONENT = Quantity("nT", 0.01, 200, "tesla, gauss or pT", 999.9, may_be_zero_or_negative=True)
+_FIELD_COMPONENT = Quantity("nT", 0.01, 200, "tesla, gauss or pT", may_be_zero_or_negative=True)
 
 QUANTITIES = {
-    "speed": Quantity("km/s", 100, 3000, "m/s", 9999),
-    "density": Quantity("cm⁻³", 0.01, 300, "m⁻³", 999.9),
-    "pressure": Quantity("nPa", 0.001, 300, "Pa", 99.99),
-    "b": Quantity("nT", 0.1, 200, "tesla, gauss or pT", 999.9),
+    "speed": Quantity("km/s", 100, 3000, "m/s"),
+    "density": Quantity("cm⁻³", 0.01, 300, "m⁻³"),
+    "pressure": Quantity("nPa", 0.001, 300, "Pa"),
+    "b": Quantity("nT", 0.1, 200, "tesla, gauss or pT"),
     "by": _FIELD_COMPONENT,
     "bz": _FIELD_COMPONENT,
     "sigma_bz": _FIELD_COMPONENT,
-    "dst": Quantity("nT", 0.1, 2000, "µT or tesla", 99999, may_be_zero_or_negative=True),
-    "vbs": Quantity("mV/m", 0.005, 300, "V/m, or km/s times nT", 999.99, may_be_zero_or_negative=True),
+    "dst": Quantity("nT", 0.1, 2000, "µT or tesla", may_be_zero_or_negative=True),
+    "vbs": Quantity("mV/m", 0.005, 300, "V/m, or km/s times nT", may_be_zero_or_negative=True),
 }
 
 
 def measured_wind(table: pd.DataFrame, names: Collection[str], needed: Collection[str]) -> np.ndarray:
     """The columns `names` as (rows, columns), once checked. Those that are `needed` cannot be all gaps."""
-    wind = values_of(table, names)
-    for name, column in zip(names, wind.T, strict=True):
+    wind = columns_of(table, names)
+    for name, column in wind.items():
         if name in needed and np.isnan(column).all():
             raise Refusal(f"{name} is missing in every row, so nothing can be said of Dst.")
         check_unit(name, column)
-    return wind
+    return stacked(wind)
 
 
 def check_unit(name: str, column: np.ndarray) -> None:
     """Refuse a column that cannot be the quantity of that name. It may have gaps."""
-    values = column[~np.isnan(column)]
-    if not len(values):
-        return
+    refuse_fill(name, column)
     quantity = QUANTITIES[name]
-    if not quantity.may_be_zero_or_negative and (values.min() < 0 or not values.any()):
+    if not quantity.may_be_zero_or_negative and (np.fmin.reduce(column) < 0 or np.fmax.reduce(column) == 0):
         raise Refusal(f"{name} is negative, or always zero. Give it unscaled, and mark a gap as NaN.")
-    sizes = np.abs(values[values != 0])
-    if (np.abs(sizes - quantity.fill) < 1e-4).any():
-        raise Refusal(f"{name} holds {quantity.fill:g}, which is OMNI's mark of a gap. Replace it with NaN.")
-    if not len(sizes):
-        return
-    # A median is not moved by one wild hour, and that of a thousand hours is enough to tell a unit.
-    typical = np.median(sizes[:: len(sizes) // 1000 + 1])
-    if not quantity.low <= typical <= quantity.high:
+    sizes = _sizes(column)
+    if len(sizes) and not quantity.low <= _typical(sizes) <= quantity.high:
         raise Refusal(
-            f"{name} is typically {typical:.3g}, which it never is in {quantity.unit}. "
+            f"{name} is typically {_typical(sizes):.3g}, which it never is in {quantity.unit}. "
             f"Is it in {quantity.likely_mistake}? Convert it to {quantity.unit}."
         )
+
+
+class FittedUnits:
+    """The sizes of the columns that a model was fitted to, by which it can tell if their units change.
+
+    A great storm lies far outside the training range too, but by a factor of ten, and not of a thousand.
+    """
+
+    def __init__(self, columns: Mapping[Any, np.ndarray]) -> None:
+        self.sizes = {name: _sizes(column) for name, column in columns.items()}
+
+    def check(self, columns: Mapping[Any, np.ndarray]) -> None:
+        for name, column in columns.items():
+            fitted = self.sizes[name]
+            given = _sizes(column)
+            if len(fitted) and len(given) and (_far_larger(given, fitted) or _far_smaller(given, fitted)):
+                raise Refusal(
+                    f"{abbreviate(name)} is typically {_typical(given):.3g}, but was {_typical(fitted):.3g} "
+                    "in the fit. Is it in another unit? Give it in the unit that `fit` had."
+                )
+
+
+def _far_larger(given: np.ndarray, fitted: np.ndarray) -> bool:
+    return _typical(given) > max(LEAP * _typical(fitted), fitted.max())
+
+
+def _far_smaller(given: np.ndarray, fitted: np.ndarray) -> bool:
+    if _typical(given) > _typical(fitted) / LEAP or given.max() > _typical(fitted):
+        return False
+    # A few values can be near zero by chance, so they must also be far below the least that the fit saw.
+    return len(np.unique(given)) >= 10 or _typical(given) < fitted.min() / 100
+
+
+def _sizes(column: np.ndarray) -> np.ndarray:
+    """In rising order, without zeros and gaps. Some hundreds of hours are enough to tell a unit."""
+    sizes = np.abs(column[:: len(column) // 500 + 1])
+    return np.sort(sizes[sizes > 0])
+
+
+def _typical(sizes: np.ndarray) -> float:
+    """The median, which one wild hour does not move."""
+    return sizes[len(sizes) // 2]

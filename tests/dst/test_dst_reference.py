@@ -14,7 +14,7 @@ def rmse(errors):
 @pytest.fixture(scope="module")
 def fitted():
     train = dst.load_omni(2000, "simulated")
-    models = [make().set_params(networks=1) for make in (dst.reference_model, dst.forecast_model)]
+    models = [make() for make in (dst.reference_model, dst.forecast_model)]
     return *(model.fit(train[dst.WIND], train["dst"]) for model in models), dst.load_omni(2001, "simulated")
 
 
