@@ -2,7 +2,7 @@
 
 The five parts are those of HAWC's own framework, LiFF: `binned` data, the physics `model`, the `detector`
 response, the `likelihood` and the `minimiser`. Angles are in degrees, energies in TeV, and fluxes per TeV per
-cm² per second.
+cm² per second. An astropy quantity is converted to those units.
 """
 
 from challenge.hawc.binned.events import bin_events

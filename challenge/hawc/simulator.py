@@ -150,8 +150,8 @@ def blank_maps(region: Region, nside: int = 1024) -> Maps:
 
 
 @simulator
-def simulate_maps(field: str, seed: int = 7) -> Maps:
+def simulate_maps(field: str) -> Maps:
     """The stand-in for a field, with the pixels and bins of the real one."""
     sources = true_sources(field)
     blank = blank_maps(*FIELDS[field]).select(bins=range(0 if field == "crab" else 1, 10))
-    return simulate(sources, blank, simulate_response(), seed)
+    return simulate(sources, blank, simulate_response(), seed=7)

@@ -18,6 +18,7 @@ from challenge.hawc.likelihood.instruments import Observation
 from challenge.hawc.minimiser.result import Result, stamped_table
 from challenge.hawc.model.sources import Sources
 from challenge.hawc.model.spectra import PowerLaw, Spectrum
+from challenge.hawc.units import in_unit
 from challenge.stamps import stamped
 from grader.errors import Refusal
 
@@ -107,7 +108,8 @@ def _scan(
         raise Refusal(
             f"The maps reach outside the response, which covers Dec {low:g} to {high:g}. Select a region."
         )
-    source = _TestSource(observation, spectrum or PowerLaw(index=2.63), checks.number(sigma, "sigma", 0, 10))
+    sigma = checks.number(in_unit(sigma, "deg", "sigma"), "sigma", 0, 10)
+    source = _TestSource(observation, spectrum or PowerLaw(index=2.63), sigma)
 
     best_k, ts, residual = np.empty((3, len(ra)))
     per_pixel = np.vstack([np.ones(len(ra)), maps.vectors.T, maps.counts, expected])
@@ -219,7 +221,7 @@ def radial_profile(result: Result, edges: ArrayLike, source: str | None = None) 
     >>> ((rings["excess"] - rings["model"]).abs() < 3 * rings["error"]).tolist()
     [True, True]
     """
-    edges = checks.ascending(edges, "The edges", 0)
+    edges = checks.ascending(in_unit(edges, "deg", "edges"), "The edges", 0)
     observation = result.observation
     centre = result.source(source)
     maps = observation.maps

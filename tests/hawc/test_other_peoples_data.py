@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+from dataclasses import replace
 
 import h5py
 import numpy as np
@@ -75,6 +76,12 @@ def test_a_true_field_near_the_origin_is_not_taken_for_radians_or_hours():
         (lambda e: hawc.TableSpectrum([100, 3000, 1e5], [3, 2, 1]), "GeV"),
         (lambda e: hawc.TableShape(np.ones((2, 2, 2)), 0.1, [1e3, 1e5]), "GeV"),
         (lambda e: hawc.FluxPoints("A", [1e5, 1e6], [2, 1], [1, 1], "real"), "MeV"),
+        (lambda e: hawc.CutoffPowerLaw(pivot=300), "GeV"),
+        (lambda e: hawc.TableSpectrum([100, 300, 900], [3, 2, 1]), "GeV"),
+        (lambda e: hawc.TableSpectrum(np.geomspace(0.1, 1e5, 7), np.ones(7)), "GeV"),
+        # A source with a hundredth of the Crab's flux, in GeV and per GeV.
+        (lambda e: hawc.FluxPoints("A", [200, 800], [1.6e-14, 6e-16], [1e-15, 1e-16], "real"), "GeV"),
+        (lambda e: hawc.Disc(hawc.Parameter(-1)), "at least 0"),
     ],
 )
 def test_what_cannot_be_in_our_units_is_refused(make, words):
@@ -179,3 +186,16 @@ def test_a_sound_file_of_another_kind_is_named(read, write, words, tmp_path):
 def test_a_map_tree_does_not_say_whether_it_is_real(tmp_path):
     simulated_by_hawc_hal = shutil.copy(registry.fetch("hawc", "test_model")[0], tmp_path)
     assert hawc.read_maps(simulated_by_hawc_hal, bins=[9]).data is None
+
+
+def test_the_crab_up_to_a_pev_passes_for_tev():
+    energy = np.geomspace(0.1, 1100, 9)
+    flux = 10 * hawc.PowerLaw(2.8e-13, 2.6)(energy)
+    np.testing.assert_array_equal(hawc.FluxPoints("Crab", energy, flux, flux, "simulated").energy, energy)
+
+
+def test_a_users_own_parameter_cannot_make_a_flux_negative(blank, response):
+    deficit = replace(blank, counts=np.floor(0.9 * blank.background))
+    source = hawc.PointSource(80, 22, hawc.PowerLaw(hawc.Parameter(1e-13), hawc.Parameter(2.5, free=False)))
+    result = hawc.fit(source, deficit, response)
+    assert result["K"] == 0 and result.ts == 0

@@ -9,11 +9,13 @@ from importlib.util import find_spec
 import pytest
 
 SCRIPT = """
+import doctest
 import json
 import numpy as np
 import astromodels as am
 from threeML import DataList, JointLikelihood, XYLike
 from challenge import hawc
+from challenge.hawc import threeml
 from challenge.hawc.threeml import HAWCPlugin
 
 response = hawc.load_response("simulated")
@@ -57,11 +59,33 @@ try:
     plugin.set_model(am.Model(am.PointSource("Far", 10, 22, spectral_shape=law())))
 except ValueError as refusal:
     out["refusal"] = str(refusal)
+
+for name, shape, size in [
+    ("small gaussian", am.Gaussian_on_sphere(lon0=80.2, lat0=22, sigma=0.4), "sigma"),
+    ("small disc", am.Disk_on_sphere(lon0=80.2, lat0=22, radius=0.4), "radius"),
+]:
+    plugin.set_model(am.Model(am.ExtendedSource("E", shape, law())))
+    shape.parameters[size].value, shape.lon0.value = 0.01, 80  # as a fit would move them
+    point = hawc.PointSource(80, 22, hawc.PowerLaw(1e-13, 2.3))
+    out[name] = [plugin.get_log_like() - seen.baseline, seen.log_likelihood([point])]
+
+free_size = am.Gaussian_on_sphere(lon0=80, lat0=22, sigma=0.4)
+free_size.lon0.free = free_size.lat0.free = False
+shrinking = am.ExtendedSource("E", free_size, law())
+JointLikelihood(am.Model(shrinking), DataList(plugin)).fit(quiet=True, compute_covariance=False)
+out["flux of a point"] = [shrinking.spectrum.main.shape.K.value * 1e22, 2]
+
+oval = am.Asymm_Gaussian_on_sphere(lon0=80, lat0=22, a=0.4, e=0, theta=0)
+plugin.set_model(am.Model(am.ExtendedSource("Oval", oval, law())))
+twin = hawc.ExtendedSource(80, 22, hawc.PowerLaw(1e-13, 2.3), hawc.Gaussian(0.4))
+out["oval"] = [plugin.get_log_like() - seen.baseline, seen.log_likelihood([twin])]
 try:
-    tiny = am.Gaussian_on_sphere(lon0=80, lat0=22, sigma=0.01)
-    plugin.set_model(am.Model(am.ExtendedSource("Tiny", tiny, law())))
+    oval.a.value = 0.01
+    plugin.get_log_like()
 except ValueError as refusal:
     out["too small"] = str(refusal)
+
+out["example"] = doctest.testmod(threeml, globs={"__name__": "__main__"})
 print(json.dumps(out))
 """
 
@@ -77,7 +101,11 @@ def test_3ml_finds_what_the_kit_finds(tmp_path):
     assert run.returncode == 0, run.stderr[-2000:]
     out = json.loads(run.stdout.splitlines()[-1])
     assert out["pulls"] == pytest.approx([0, 0, 0], abs=0.05)
-    for name, tolerance in [("ts", 1e-4), ("gaussian", 0.003), ("halo", 0.02)]:
+    tolerances = {"ts": 1e-4, "gaussian": 1e-4, "oval": 0.003, "halo": 0.02}
+    tolerances |= {"small gaussian": 0.01, "small disc": 0.01, "flux of a point": 0.1}
+    for name, tolerance in tolerances.items():
         assert out[name][0] == pytest.approx(out[name][1], rel=tolerance), out
-    assert "Tiny" in out["too small"] and "point source" in out["too small"]
+    assert "Oval" in out["too small"] and "a = 0.01" in out["too small"]
+    failed, attempted = out["example"]
+    assert attempted and not failed, run.stdout
     assert "Far" in out["refusal"] and "outside the maps" in out["refusal"]

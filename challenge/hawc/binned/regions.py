@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from challenge import checks
 from challenge.hawc.binned import healpix
+from challenge.hawc.units import in_unit
 from grader.errors import Refusal
 
 MAX_PIXELS = 12 * 1024**2
@@ -35,6 +36,8 @@ class DiscRegion:
     radius: float
 
     def __post_init__(self) -> None:
+        # The class is frozen, so the converted values cannot simply be assigned.
+        vars(self).update({name: in_unit(angle, "deg", name) for name, angle in vars(self).items()})
         checks.number(self.ra, "The region's RA")
         checks.number(self.dec, "The region's Dec", -90, 90)
         checks.positive(self.radius, "The region's radius", 180)
@@ -74,7 +77,7 @@ class PolygonRegion:
     """
 
     def __init__(self, corners: ArrayLike) -> None:
-        self.corners = checks.numbers(corners, "The polygon's corners")
+        self.corners = checks.numbers(in_unit(corners, "deg", "corners"), "The polygon's corners")
         if self.corners.ndim != 2 or self.corners.shape[1] != 2 or len(self.corners) < 3:
             raise Refusal(
                 f"A polygon needs three or more (RA, Dec) pairs, not the shape {self.corners.shape}."

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from challenge import checks
 from challenge.hawc.binned.maps import bin_rows
 from challenge.hawc.model.parameters import Component, Parameter
-from challenge.hawc.units import check_tev
+from challenge.hawc.units import energies, in_unit
 from grader.display.blocks import Stamp
 from grader.errors import Refusal, listing
 
@@ -58,14 +58,15 @@ class Response(Component):
         psf_variance: ArrayLike,
         data: str,
     ) -> None:
+        declination = in_unit(declination, "deg", "declination")
         self.declination = checks.ascending(declination, "The declinations", -90)
         self.bins = tuple(map(str, bins))
         checks.one_of(data, "data", ["real", "simulated"])
         self.data = data
-        energy = checks.ascending(energy, "energy", 1e-9)
-        check_tev(energy, "energy")
+        energy = checks.ascending(energies(energy), "energy")
         acceptance = checks.numbers(acceptance, "acceptance", 0)
         self.psf_share = checks.numbers(psf_share, "psf_share", 0, 1)
+        psf_variance = in_unit(psf_variance, "deg2", "psf_variance")
         self.psf_variance = checks.numbers(psf_variance, "psf_variance", 1e-6)
         table = (len(self.declination), len(self.bins))
         shapes = [acceptance.shape, self.psf_share.shape, self.psf_variance.shape]
@@ -112,7 +113,7 @@ class Response(Component):
         self, dec: float, share: float = 0.68, bins: Iterable[object] | None = None
     ) -> np.ndarray:
         """The radius in degrees that holds a `share` of the events of a point at `dec`, in each of `bins`."""
-        dec = checks.number(dec, "dec", *self.coverage)
+        dec = checks.number(in_unit(dec, "deg", "dec"), "dec", *self.coverage)
         share = checks.number(share, "share", 0, 1)
         radius = np.geomspace(1e-3, 30, 2000)
         shares, variance = self.psf(dec, self.rows(bins))

@@ -16,7 +16,7 @@ from challenge.hawc.detector.response import Response
 from challenge.hawc.likelihood import poisson
 from challenge.hawc.model.morphologies import Round
 from challenge.hawc.model.sources import Source, Sources, as_model
-from challenge.hawc.units import check_tev
+from challenge.hawc.units import FLUX_UNIT, check_brightness, energies, in_unit
 from grader.display import data_in_use
 from grader.errors import Refusal, abbreviate, listing
 
@@ -182,12 +182,12 @@ class FluxPoints:
         self.source = source
         self.data = data
         self.scale_error = checks.number(scale_error, "scale_error", 0)
-        self.energy = checks.numbers(energy, "energy", 1e-12)
-        self.flux = checks.numbers(flux, "flux")
-        self.error = checks.numbers(error, "error", 1e-100)
+        self.energy = energies(energy)
+        self.flux = checks.numbers(in_unit(flux, FLUX_UNIT, "flux"), "flux")
+        self.error = checks.numbers(in_unit(error, FLUX_UNIT, "error"), "error", 1e-100)
         if not (self.energy.ndim == 1 and self.energy.shape == self.flux.shape == self.error.shape):
             raise Refusal("energy, flux and error must be lists of the same length.")
-        check_tev(self.energy, "energy")
+        check_brightness(self.energy, self.flux)
         data_in_use.record(data)
 
     def log_likelihood(self, sources: Sequence[Source]) -> float:

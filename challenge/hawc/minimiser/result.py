@@ -17,7 +17,7 @@ from challenge.hawc.likelihood.poisson import significance
 from challenge.hawc.minimiser.search import FitFailed, Minimum, Search
 from challenge.hawc.model.parameters import Parameter
 from challenge.hawc.model.sources import Source
-from challenge.hawc.units import check_tev
+from challenge.hawc.units import energies, in_unit
 from challenge.stamps import stamped
 from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
 from grader.errors import Refusal, abbreviate, listing
@@ -190,12 +190,8 @@ class Result(Displayable):
     def profile(self, name: str, values: ArrayLike) -> np.ndarray:
         """The rise in -2 ln L with the parameter `name` held at each of `values`, and the others refitted."""
         parameter = self._parameter(name, free=True)
-        return np.array(
-            [
-                self._rise(parameter, value)
-                for value in checks.numbers(values, name, *parameter.bounds).ravel()
-            ]
-        )
+        held = checks.numbers(in_unit(values, parameter.unit, name), name, *parameter.bounds)
+        return np.array([self._rise(parameter, value) for value in held.ravel()])
 
     def _crossing(self, name: str, sigmas: float) -> float:
         """Where the profile has risen by `sigmas` squared, on the side of their sign. Or else the bound."""
@@ -239,9 +235,8 @@ class Result(Displayable):
 
         Its band, from `low` to `high`, is one standard error in ln(flux).
         """
-        energy = checks.numbers(energy, "energy", 1e-12).ravel()
+        energy = energies(energy).ravel()
         spectrum = self._source(source).spectrum
-        check_tev(energy, "energy")
         flux = spectrum(energy)
         error = self._propagated(lambda: spectrum(energy)) if self._minimum.varied else np.nan
         factor = np.exp(np.divide(error, flux, out=np.full_like(flux, np.nan), where=flux > 0))

@@ -183,7 +183,7 @@ class Search:
             cause = "the likelihood is not a number"
         elif state.has_reached_call_limit or (state.is_above_max_edm and not state.edm < 0.01):
             cause = "Minuit did not converge"
-        elif errors and not (state.has_accurate_covar and np.linalg.eigvalsh(_correlation(minuit))[0] > 1e-5):
+        elif errors and not (state.has_accurate_covar and _are_distinct(minuit)):
             cause = "the data do not determine all the parameters, so there are no errors"
         else:
             return
@@ -194,9 +194,10 @@ class Search:
         )
 
 
-def _correlation(minuit: Minuit) -> np.ndarray:
+def _are_distinct(minuit: Minuit) -> bool:
+    """Whether no parameter can be wholly made up for by the others."""
     assert minuit.covariance is not None
-    return np.array(minuit.covariance.correlation())
+    return np.linalg.eigvalsh(minuit.covariance.correlation()).min() > 1e-5
 
 
 def _move(values: Iterable[tuple[Parameter, float]]) -> None:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from challenge import checks
 from challenge.hawc.model.parameters import Component, UserFunction, Value, as_parameter
-from challenge.hawc.units import check_tev
+from challenge.hawc.units import in_unit, table_energies
 from grader.errors import Refusal
 
 MAX_EXTENT = 30
@@ -118,7 +118,7 @@ class Image(Component, ABC):
     """Any shape, within `extent` east and north of its centre. It is sampled every `step` degrees."""
 
     def __init__(self, extent: float, step: float = np.inf) -> None:
-        self.extent = checks.positive(extent, "The shape's extent", MAX_EXTENT)
+        self.extent = checks.positive(in_unit(extent, "deg", "extent"), "The shape's extent", MAX_EXTENT)
         self.step = max(self.extent / 150, min(self.extent / 40, 0.08, step))
 
     @abstractmethod
@@ -189,15 +189,13 @@ class TableShape(Image):
 
     def __init__(self, values: ArrayLike, cell: float, energy: ArrayLike | None = None) -> None:
         self.values = checks.numbers(values, "The picture", 0)
-        self.cell = checks.positive(cell, "cell")
-        self.energy = None if energy is None else checks.ascending(energy, "energy", 1e-9)
-        if self.energy is not None:
-            check_tev(self.energy, "energy")
+        self.cell = checks.positive(in_unit(cell, "deg", "cell"), "cell")
+        self.energy = None if energy is None else table_energies(energy)
         depth = () if self.energy is None else self.energy.shape
         if self.values.ndim < 2 or self.values.shape[2:] != depth:
             wanted = ", ".join(["north", "east", *map(str, depth)])
             raise Refusal(f"The picture has the shape {self.values.shape}, and needs ({wanted}).")
-        super().__init__((max(self.values.shape[:2]) + 1) * cell / 2, cell)
+        super().__init__((max(self.values.shape[:2]) + 1) * self.cell / 2, self.cell)
 
     def _weights(self, axis: np.ndarray, size: int) -> np.ndarray:
         """Linear interpolation, widened for a picture finer than the grid so that no cell is missed."""

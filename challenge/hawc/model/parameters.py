@@ -10,7 +10,10 @@ from typing import Any
 import numpy as np
 
 from challenge import checks
+from challenge.hawc.units import in_unit
 from grader.errors import Refusal
+
+UNBOUNDED = (-np.inf, np.inf)
 
 
 class Parameter:
@@ -27,7 +30,7 @@ class Parameter:
     step : float, optional
         A change that would be modest. By default, a tenth of the value.
     unit, name : str
-        For tables and messages.
+        For tables and messages. An astropy quantity is converted to that unit.
 
     Examples
     --------
@@ -43,7 +46,7 @@ class Parameter:
         self,
         value: float,
         free: bool = True,
-        bounds: tuple[float, float] = (-np.inf, np.inf),
+        bounds: tuple[float, float] = UNBOUNDED,
         step: float | None = None,
         unit: str = "",
         name: str = "The parameter",
@@ -53,8 +56,12 @@ class Parameter:
         self.unit = unit
         self.name = name
         self.leader: Parameter | None = None
-        self._value = checks.number(value, name, *bounds)
-        self.bound(*bounds)
+        self.bounds = tuple(in_unit(bound, unit, name) for bound in bounds)
+        self._value = self._checked(value)
+        self.bound(*self.bounds)
+
+    def _checked(self, value: float) -> float:
+        return checks.number(in_unit(value, self.unit, self.name), self.name, *self.bounds)
 
     @property
     def value(self) -> float:
@@ -67,11 +74,11 @@ class Parameter:
             raise Refusal(
                 f"{self.name} is linked. Set the parameter that it follows, or call fix() or free()."
             )
-        self._value = checks.number(value, self.name, *self.bounds)
+        self._value = self._checked(value)
 
     def fix(self, value: float | None = None) -> Parameter:
         """Hold it, where it is or at `value`."""
-        self._value = checks.number(self.value if value is None else value, self.name, *self.bounds)
+        self._value = self._checked(self.value if value is None else value)
         self.is_free = False
         self.leader = None
         return self
@@ -84,6 +91,7 @@ class Parameter:
 
     def bound(self, low: float = -np.inf, high: float = np.inf) -> Parameter:
         """Keep a fit from `low` to `high`. A value outside them moves to the nearer one."""
+        low, high = (in_unit(bound, self.unit, self.name) for bound in (low, high))
         if not low < high:
             raise Refusal(f"{self.name}: the lower bound {low} is not below the upper bound {high}.")
         self.bounds = (low, high)
@@ -121,8 +129,15 @@ Value = float | Parameter
 
 
 def as_parameter(value: Value, name: str, **defaults: Any) -> Parameter:
-    """A user's own `Parameter` as it is, or a number with the usual settings for its role."""
-    return value if isinstance(value, Parameter) else Parameter(value, name=name, **defaults)
+    """A number with the usual settings for its role, or a user's own `Parameter`."""
+    if not isinstance(value, Parameter):
+        return Parameter(value, name=name, **defaults)
+    value.unit = value.unit or defaults.get("unit", "")
+    least, _ = defaults.get("bounds", UNBOUNDED)
+    if value.bounds == UNBOUNDED and least >= 0:  # a flux or a size, which has no meaning below zero
+        checks.number(value.value, name, least)
+        value.bound(least)
+    return value
 
 
 class Component:

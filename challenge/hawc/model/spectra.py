@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 
 from challenge import checks
 from challenge.hawc.model.parameters import Component, UserFunction, Value, as_parameter
-from challenge.hawc.units import check_tev
+from challenge.hawc.units import FLUX_UNIT, in_unit, pivot_energy, table_energies
 from grader.errors import Refusal
-
-FLUX_UNIT = "/TeV/cm²/s"
 
 
 class Spectrum(Component, ABC):
@@ -23,7 +21,7 @@ class Spectrum(Component, ABC):
         """The flux at each `energy` in TeV, if K were 1."""
 
     def __call__(self, energy: ArrayLike) -> np.ndarray:
-        return self.K.value * self.shape(np.asarray(energy, dtype=float))
+        return self.K.value * self.shape(np.asarray(in_unit(energy, "TeV", "energy"), dtype=float))
 
 
 class PowerLaw(Spectrum):
@@ -36,7 +34,7 @@ class PowerLaw(Spectrum):
     index : float or Parameter
         From -2 to 8. It is positive for a falling spectrum.
     pivot : float
-        In TeV. It is never fitted.
+        In TeV, up to 100. It is never fitted.
 
     Examples
     --------
@@ -48,8 +46,7 @@ class PowerLaw(Spectrum):
     def __init__(self, K: Value = 1e-13, index: Value = 2.5, pivot: float = 7) -> None:
         super().__init__(K)
         self.index = as_parameter(index, "index", bounds=(-2, 8), step=0.1)
-        self.pivot = checks.positive(pivot, "pivot")
-        check_tev(pivot, "pivot")
+        self.pivot = pivot_energy(pivot)
 
     def shape(self, energy: np.ndarray) -> np.ndarray:
         return (energy / self.pivot) ** -self.index.value
@@ -67,7 +64,7 @@ class CutoffPowerLaw(PowerLaw):
     cutoff : float or Parameter
         In TeV, from 0.01 to 10,000.
     pivot : float
-        In TeV. It is never fitted.
+        In TeV, up to 100. It is never fitted.
 
     Examples
     --------
@@ -98,7 +95,7 @@ class LogParabola(Spectrum):
     beta : float or Parameter
         The curvature, from -1 to 3, for the natural logarithm.
     pivot : float
-        In TeV. It is never fitted.
+        In TeV, up to 100. It is never fitted.
 
     Examples
     --------
@@ -114,8 +111,7 @@ class LogParabola(Spectrum):
         super().__init__(K)
         self.alpha = as_parameter(alpha, "alpha", bounds=(-2, 8), step=0.1)
         self.beta = as_parameter(beta, "beta", bounds=(-1, 3), step=0.02)
-        self.pivot = checks.positive(pivot, "pivot")
-        check_tev(pivot, "pivot")
+        self.pivot = pivot_energy(pivot)
 
     def shape(self, energy: np.ndarray) -> np.ndarray:
         log_energy = np.log(energy / self.pivot)
@@ -128,7 +124,7 @@ class TableSpectrum(Spectrum):
     Parameters
     ----------
     energy : array of shape (points,)
-        Rising, in TeV.
+        Rising, in TeV: from below 100 to at most 10,000.
     flux : array of shape (points,)
         Per TeV per cm² per second.
     K : float or Parameter
@@ -143,9 +139,8 @@ class TableSpectrum(Spectrum):
 
     def __init__(self, energy: ArrayLike, flux: ArrayLike, K: Value = 1) -> None:
         super().__init__(K, unit="")
-        self.energy = checks.ascending(energy, "energy", 1e-9)
-        self.flux = checks.numbers(flux, "The flux", 0)
-        check_tev(self.energy, "energy")
+        self.energy = table_energies(energy)
+        self.flux = checks.numbers(in_unit(flux, FLUX_UNIT, "The flux"), "The flux", 0)
         if self.flux.shape != self.energy.shape:
             raise Refusal(f"The table has {self.energy.size} energies and {self.flux.size} fluxes.")
 
