@@ -56,7 +56,8 @@ exercises.normal_equation.check(normal_equation)
 # %%
 slow = ligo.slow_noise(3600, 601, "smooth")
 counts = [1, 3, 10, 20, 40, 70, 100, 150, 300, 600]
-fits, errors = {}, pd.DataFrame(columns=["training", "test"], dtype=float)
+fits = {}
+errors = pd.DataFrame(columns=["training", "test"], dtype=float)
 for count in counts:
     beta = np.linalg.pinv(slow[:1800, :count]) @ slow[:1800, -1]
     fits[count] = slow[:, :count] @ beta
@@ -125,7 +126,9 @@ channels.iloc[:3, :3]
 # %%
 def split_and_scale(table):
     # BEGIN SOLUTION
-    earlier, later = table.iloc[: len(table) // 2], table.iloc[len(table) // 2 :]
+    middle = len(table) // 2
+    earlier = table.iloc[:middle]
+    later = table.iloc[middle:]
     return (earlier - earlier.mean()) / earlier.std(), (later - earlier.mean()) / earlier.std()
     # END SOLUTION
 
@@ -136,7 +139,8 @@ exercises.split_and_scale.check(split_and_scale)
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
-train, test = slice(0, 1000), slice(1000, None)
+train = slice(0, 1000)
+test = slice(1000, None)
 X = StandardScaler().fit(channels.iloc[train]).transform(channels)
 hours = np.arange(len(X)) / 60
 
@@ -210,7 +214,8 @@ pd.DataFrame({"test error": guesses.sub(y[test], axis=0).pow(2).mean(), "spread"
 
 # %%
 def small_lasso(X, y, alpha):
-    beta, residual = np.zeros(X.shape[1]), y.copy()
+    beta = np.zeros(X.shape[1])
+    residual = y.copy()
     for _ in range(30):
         for j, column in enumerate(X.T):
             residual += beta[j] * column  # take this channel out of the fit
@@ -226,10 +231,14 @@ def small_lasso(X, y, alpha):
 
 # %%
 hunt = ligo.simulate_channels(seed=0, channels=500, noise="red")
-sensors, power = tidy(hunt.channels), standardised(hunt.target)
-earlier, later = sensors.iloc[train], sensors.iloc[test]
-power_earlier, power_later = power[train], power[test]
+sensors = tidy(hunt.channels)
+power = standardised(hunt.target)
+earlier = sensors.iloc[train]
+later = sensors.iloc[test]
+power_earlier = power[train]
+power_later = power[test]
 
+# %%
 scaled = StandardScaler().fit_transform(earlier)
 for alpha in [0.8, 0.2, 0.05, 0.01]:
     used = np.count_nonzero(small_lasso(scaled, power_earlier, alpha))

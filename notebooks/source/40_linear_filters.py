@@ -22,7 +22,8 @@ from challenge.dst.exercises import linear_filters as exercises
 start_lesson()
 omni = dst.load_omni(data="auto")
 omni["root_p"] = np.sqrt(omni["pressure"])
-train, validation = omni.loc["2000":"2001"], omni.loc["2003"]
+train = omni.loc["2000":"2001"]
+validation = omni.loc["2003"]
 
 # %% [markdown]
 # We fit on the years 2000 and 2001, and keep 2003 to test the fits on.

@@ -31,8 +31,10 @@ omni = dst.load_omni(data="auto")
 # %%
 inputs = dst.lagged(omni, {"dst": [1], "vbs": [0], "pressure": [0, 1]}).dropna()
 change = omni["dst"][inputs.index] - inputs["dst(t-1)"]
-X_train, y_train = inputs.loc[:"2001"], change.loc[:"2001"]
-X_validation, y_validation = inputs.loc["2003"], change.loc["2003"]
+X_train = inputs.loc[:"2001"]
+y_train = change.loc[:"2001"]
+X_validation = inputs.loc["2003"]
+y_validation = change.loc["2003"]
 X_train.head(3)
 
 # %% [markdown]
@@ -65,10 +67,11 @@ pd.Series(errors).round(2)
 
 # %%
 x = np.linspace(-4, 4, 200)
-first, second = 1.0 * np.tanh(0.4 * x), 0.6 * np.tanh(2 * x - 3)
-plt.plot(x, first, ":", label="first unit")
-plt.plot(x, second, "--", label="second unit")
-plt.plot(x, first + second, label="their sum: the output")
+first_unit = 1.0 * np.tanh(0.4 * x)
+second_unit = 0.6 * np.tanh(2 * x - 3)
+plt.plot(x, first_unit, ":", label="first unit")
+plt.plot(x, second_unit, "--", label="second unit")
+plt.plot(x, first_unit + second_unit, label="their sum: the output")
 stamp(plt.gca(), None).set(xlabel="input", ylabel="output")
 plt.legend()
 plt.show()
@@ -84,7 +87,10 @@ plt.show()
 
 # %%
 def network(weights, X):
-    W, b, v, c = weights[:8].reshape(4, 2), weights[8:10], weights[10:12], weights[12]
+    W = weights[:8].reshape(4, 2)  # from each input to each unit
+    b = weights[8:10]  # each unit's bias
+    v = weights[10:12]  # from each unit to the output
+    c = weights[12]  # the output's bias
     scaled = (X - X_train.mean()) / X_train.std()
     return np.tanh(scaled.to_numpy() @ W + b) @ v + c
 

@@ -120,11 +120,12 @@ plt.show()
 # %%
 def make_storm(network, vbs):
     # BEGIN SOLUTION
-    last, storm = 0, []
+    last_dst = 0
+    storm = []
     for drive in vbs:
-        hour = pd.DataFrame([{"dst(t-1)": last, "vbs(t)": drive, "pressure(t)": 3, "pressure(t-1)": 3}])
-        last = network.predict(hour).iloc[0]
-        storm.append(last)
+        hour = pd.DataFrame([{"dst(t-1)": last_dst, "vbs(t)": drive, "pressure(t)": 3, "pressure(t-1)": 3}])
+        last_dst = network.predict(hour).iloc[0]
+        storm.append(last_dst)
     return storm
     # END SOLUTION
 

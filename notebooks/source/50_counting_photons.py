@@ -127,7 +127,8 @@ plt.show()
 patch = maps.select(hawc.DiscRegion(83.63, 22.02, 0.7), bins=[5, 7, 9])
 unit_source = hawc.PointSource(83.63, 22.02, hawc.PowerLaw(K=1e-13, index=2.63))
 template = hawc.Observation(patch, response).signal([unit_source]).ravel()
-counts, background = patch.counts.ravel(), patch.background.ravel()
+counts = patch.counts.ravel()
+background = patch.background.ravel()
 print(f"{len(counts)} pixels hold {counts.sum():.0f} events, with a background of {background.sum():.0f}")
 
 # %% [markdown]

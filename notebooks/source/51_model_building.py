@@ -43,7 +43,8 @@ crab = hawc.PointSource(83.63, 22.02, hawc.PowerLaw(), "Crab")
 
 
 def cost(K, index):
-    crab.spectrum.K, crab.spectrum.index = K * 1e-13, index
+    crab.spectrum.K = K * 1e-13
+    crab.spectrum.index = index
     expected = observation.expected([crab])
     return -2 * np.sum(patch.counts * np.log(expected) - expected)
 
@@ -57,7 +58,8 @@ best = optimize.minimize(lambda values: cost(*values), [2, 2.5], method="Nelder-
 best_K, best_index = best.x
 print(f"K = {best_K:.3f}, index = {best_index:.3f}")
 
-fluxes, indices = best_K + np.linspace(-0.8, 0.8, 41), best_index + np.linspace(-0.3, 0.3, 121)
+fluxes = best_K + np.linspace(-0.8, 0.8, 41)
+indices = best_index + np.linspace(-0.3, 0.3, 121)
 rise = np.array([[cost(K, index) - best.fun for K in fluxes] for index in indices])
 
 # %%
