@@ -26,7 +26,7 @@ OUTSIDE_THE_REFERENCE = (
     "challenge.glitches.reference_features",  # the reference model's insides, which lesson 12 opens
     "challenge.glitches.tiles",
     "challenge.hawc.exercises.source_shapes.blended_sky",  # a puzzle of lesson 51b
-    "challenge.hawc.threeml",  # it needs an extra
+    "challenge.hawc.threeml",  # it has a page of its own, and test_threeml.py runs its example
 )
 
 

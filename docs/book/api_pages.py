@@ -17,6 +17,7 @@ REFUSING = {"HostedChallenge": "grade, key, rank"}
 
 def write_pages(folder: Path) -> None:
     folder.mkdir()
+    (folder / "threeml.rst").write_bytes(Path(__file__).with_name("threeml.rst").read_bytes())
     for page, (title, modules) in PAGES.items():
         sections = [_section(module, names) for module, names in modules.items()]
         (folder / f"{page}.rst").write_text("\n".join([_heading(title, "="), *sections]), encoding="utf-8")

@@ -23,6 +23,7 @@ nb_code_prompt_show, nb_code_prompt_hide = "Show the solution", "Hide the soluti
 nb_merge_streams = True
 suppress_warnings = ["mystnb.unknown_mime_type"]
 autodoc_member_order = "groupwise"
+autodoc_mock_imports = ["threeML"]
 autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 napoleon_google_docstring = False
