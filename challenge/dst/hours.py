@@ -78,7 +78,7 @@ def row_times(table: pd.DataFrame) -> pd.Index:
 
 def _is_clock(column: pd.Series) -> bool:
     first = str(column.iloc[0])
-    return bool(_ISO_TIME.match(first) or _ID.match(first))
+    return column.dtype.kind == "M" or bool(_ISO_TIME.match(first) or _ID.match(first))
 
 
 def hours_of(index: pd.Index) -> np.ndarray:

@@ -239,6 +239,8 @@ def test_two_columns_of_times_must_agree(omni):
     np.testing.assert_array_equal(dst.lagged(ends, {"bz": [1]}), dst.lagged(indexed, {"bz": [1]}))
     with pytest.raises(Refusal, match="time, other disagree"):
         dst.lagged(table.assign(other=omni.index[:4]), {"bz": [1]})
+    with pytest.raises(Refusal, match="no time"):
+        dst.lagged(table.assign(time=table["time"].shift()), {"bz": [1]})
 
 
 def test_models_that_fill_gaps_refuse_daily_means_and_an_index_of_seconds(omni, reference):
