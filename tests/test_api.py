@@ -23,8 +23,6 @@ SHOWN = {name: pkgutil.resolve_name(name) for name in shown()}
 CALLABLE = [pytest.param(member, id=name) for name, member in SHOWN.items() if callable(member)]
 
 OUTSIDE_THE_REFERENCE = (
-    "challenge.glitches.reference_features",  # the reference model's insides, which lesson 12 opens
-    "challenge.glitches.tiles",
     "challenge.hawc.exercises.source_shapes.blended_sky",  # a puzzle of lesson 51b
     "challenge.hawc.threeml",  # it has a page of its own, and test_threeml.py runs its example
 )

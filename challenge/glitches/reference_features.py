@@ -16,14 +16,53 @@ _NEVER = np.float32(1e9)  # a gap in seconds, or a distance, at which a vote has
 
 
 def band_edges(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Each glitch's lowest and highest frequency, in Hz."""
+    """Each glitch's lowest and highest frequency.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        Glitches, with `centralFreq` and `bandwidth` in Hz.
+
+    Returns
+    -------
+    low, high : ndarray
+        In Hz, with a number per glitch.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from challenge.glitches.reference_features import band_edges
+    >>> band_edges(pd.DataFrame({"centralFreq": [100.0], "bandwidth": [136.0]}))
+    (array([32.]), array([168.]))
+    """
     centre = rows["centralFreq"].to_numpy()
     half_width = rows["bandwidth"].to_numpy() / 2
     return centre - half_width, centre + half_width
 
 
 def describe(rows: pd.DataFrame) -> pd.DataFrame:
-    """Sixteen numbers that each glitch gives by itself. All but the last four are natural logarithms."""
+    """Sixteen numbers that each glitch gives by itself.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        Glitches, with the six `FEATURES` and `ifo`.
+
+    Returns
+    -------
+    DataFrame
+        A row per glitch. Twelve columns are natural logarithms: of frequencies in Hz, the duration in
+        seconds, the SNR less 6, and their ratios and products. Then come `time_halvings` and
+        `duration_halvings` (0 to 8), `hanford` (0 or 1) and the `day` of the first observing run.
+
+    Examples
+    --------
+    >>> from challenge import glitches
+    >>> from challenge.glitches.reference_features import describe
+    >>> one = glitches.simulate()[:1].assign(duration=0.5, GPStime=1126400000.25)
+    >>> describe(one)[["duration", "time_halvings"]].round(2).to_dict("records")
+    [{'duration': -0.69, 'time_halvings': 2}]
+    """
     rows = checked(rows)
     time = rows["GPStime"].to_numpy()
     peak = rows["peakFreq"].to_numpy()
@@ -55,12 +94,53 @@ def describe(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def shares(votes: np.ndarray) -> np.ndarray:
-    """Votes as shares of each row's total. With hardly any votes, all shares fall to zero."""
+    """Votes as shares of each row's total.
+
+    Parameters
+    ----------
+    votes : ndarray of shape (glitches, classes)
+        One kind of vote, from `Neighbours.survey`.
+
+    Returns
+    -------
+    ndarray of shape (glitches, classes)
+        Each row adds up to nearly 1. With hardly any votes, all its shares fall to zero.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from challenge.glitches.reference_features import shares
+    >>> shares(np.array([[3, 1], [0, 1e-6]])).round(2).tolist()
+    [[0.75, 0.25], [0.0, 0.0]]
+    """
     return votes / (votes.sum(axis=1, keepdims=True) + 1e-3)
 
 
 class Neighbours:
-    """Labelled glitches, which vote on a glitch's class with weights that fall with distance."""
+    """Labelled glitches, which vote on a glitch's class with weights that fall with distance.
+
+    Parameters
+    ----------
+    rows : DataFrame
+        The voters, with the six `FEATURES` and `ifo`.
+    labels : array of str
+        Their classes.
+
+    Attributes
+    ----------
+    classes, sizes : ndarray
+        The classes in the order of the votes' columns, and the number of voters in each.
+
+    Examples
+    --------
+    Two glitches, ten seconds apart, each get half a vote from the other and none from themselves.
+
+    >>> from challenge import glitches
+    >>> from challenge.glitches.reference_features import Neighbours
+    >>> two = glitches.simulate()[:2].assign(GPStime=[1126400000.5, 1126400010.5], ifo="H1")
+    >>> Neighbours(two, ["Blip", "Tomte"]).survey()["10 s"].tolist()
+    [[0.0, 0.5], [0.5, 0.0]]
+    """
 
     def __init__(self, rows: pd.DataFrame, labels: np.ndarray) -> None:
         self.classes, codes, self.sizes = np.unique(labels, return_inverse=True, return_counts=True)

@@ -52,10 +52,29 @@ SEARCHES = [
 
 
 def qualities(peak: np.ndarray, low: np.ndarray, high: np.ndarray) -> pd.DataFrame:
-    """The Q of each glitch's loudest, lowest and highest tile, from its peak and its band's edges in Hz.
+    """The Q of each glitch's loudest, lowest and highest tile.
 
-    All three are NaN unless one of `SEARCHES` explains all three frequencies. Where planes share an edge,
-    as they do at the bottom, the lowest Q is given.
+    Parameters
+    ----------
+    peak, low, high : ndarray
+        Each glitch's `peakFreq` and its `band_edges`, in Hz, to three decimals or more.
+
+    Returns
+    -------
+    DataFrame
+        `peak Q`, `low Q` and `high Q`, with a row per glitch. All three are NaN unless one of the known
+        settings of the search explains all three frequencies. Where planes share an edge, as they do at
+        the bottom, the lowest Q is given.
+
+    Examples
+    --------
+    The first glitch is a single tile. The second has frequencies that the search never gives.
+
+    >>> import numpy as np
+    >>> from challenge.glitches.tiles import qualities
+    >>> found = qualities(np.array([27.358, 100]), np.array([26.509, 90]), np.array([28.234, 110]))
+    >>> found["peak Q"].round().tolist()
+    [16.0, nan]
     """
     found = np.full((len(peak), 3), np.nan)
     for search in SEARCHES:

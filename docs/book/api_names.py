@@ -43,6 +43,8 @@ PAGES: dict[str, tuple[str, dict[str, list[str] | None]]] = {
             "challenge.glitches": ALL,
             "challenge.glitches.models": ["random_forest"],
             "challenge.glitches.reference": ALL,
+            "challenge.glitches.reference_features": ["describe", "band_edges", "Neighbours", "shares"],
+            "challenge.glitches.tiles": ["qualities"],
         },
     ),
     "series": (
