@@ -21,7 +21,7 @@ import turn_by_turn
 from timing import report
 
 from challenge import lhc, registry
-from challenge.lhc.simulator import TUNES
+from challenge.lhc.lattice import TUNES
 
 PEER = os.environ.get("OMC3_PYTHON")
 SEEDS = range(1000, 1003)
@@ -109,7 +109,8 @@ def speed(what: str, rings: list[lhc.Acquisition], **options: int) -> dict[str, 
 
 
 def verdicts(ring: lhc.Acquisition, plane: str, classifier: Any) -> pd.DataFrame:
-    turns, table = ring[plane], lhc.features(ring[plane], ring.model, plane)
+    turns = ring[plane]
+    table = lhc.features(ring[plane], ring.model, plane)
     best = lhc.find_faults(turns, ring.model, plane)
     flags = {
         "find_faults": best["faulty"],
@@ -140,17 +141,19 @@ def quality(what: str, rings: list[lhc.Acquisition], **options: int) -> None:
                 table.insert(1, "omc3", table.index.isin(peer[number]["reasons"][plane]))
             tables.append(table.assign(kind=ring.faults[plane]).dropna(subset="kind"))
     flags = pd.concat(tables, ignore_index=True)
-    kind, probability = flags.pop("kind"), flags.pop("probability")
+    kind = flags.pop("kind")
+    probability = flags.pop("probability")
     faulty = kind != "good"
     shares = flags.groupby(kind).mean().loc[lhc.FAULTS]
-    shares.loc["recall"], shares.loc["good accused"] = flags[faulty].mean(), flags[~faulty].mean()
+    shares.loc["recall"] = flags[faulty].mean()
+    shares.loc["good accused"] = flags[~faulty].mean()
     print(f"\n{what}: {faulty.sum():,} faulty and {(~faulty).sum():,} good signals, % flagged")
     print((100 * shares).round(1).to_string())
     print("missed:", (~flags[faulty]).sum().to_dict())
     print(f"Brier score of find_faults' probability: {((probability - faulty) ** 2).mean():.4f}")
 
 
-def any_beam() -> None:
+def any_beam(model: pd.DataFrame) -> None:
     """`find_faults` on ten rings of 250 turns for each beam, and on fifty beams drawn at random."""
     random = np.random.RandomState(SEEDS[0])
     groups = {name: 10 * [beam] for name, beam in BEAMS.items()}
@@ -162,11 +165,12 @@ def any_beam() -> None:
         for _ in range(50)
     ]
     seeds = count(2 * SEEDS[0])
-    print(f"\n{'Beam':32}recall  good accused")
+    print(f"\n{f'Beam, {len(model)} BPMs':32}recall  good accused")
     for name, beams in groups.items():
-        flagged, faulty = [], []
+        flagged = []
+        faulty = []
         for beam in beams:
-            ring = lhc.simulate(250, next(seeds), **beam)
+            ring = lhc.simulate(250, next(seeds), model=model, **beam)
             assert ring.faults is not None
             flagged += [lhc.find_faults(ring[plane], ring.model, plane)["faulty"] for plane in "xy"]
             faulty += [ring.faults[plane] != "good" for plane in "xy"]
@@ -178,7 +182,8 @@ def injected(real: list[lhc.Acquisition]) -> Iterator[lhc.Acquisition]:
     """Faults in the channels that the model has and the classical cleaning passes in every acquisition."""
     bad = {p: lhc.bad_in_any(lhc.classical_cleaning(ring[p])["faulty"] for ring in real) for p in "xy"}
     for seed, ring in enumerate(2 * real, SEEDS[0]):
-        turns, faults = {}, {}
+        turns = {}
+        faults = {}
         for offset, plane in enumerate("xy"):
             good = ring.model.index.intersection(bad[plane].index[~bad[plane]])
             turns[plane], kinds = lhc.inject_faults(ring[plane], seed=2 * seed + offset, among=good)
@@ -197,7 +202,8 @@ def disagreements(results: dict[str, Any], real: list[lhc.Acquisition]) -> None:
             offsets = 1e5 * (tunes - tunes.median()).abs()
             tables.append(reasons.fillna("").join(measures).assign(plane=plane, tune_offset_e5=offsets))
     table = pd.concat(tables).rename_axis("BPM")
-    ours, theirs = table["ours"] != "", table["omc3"] != ""
+    ours = table["ours"] != ""
+    theirs = table["omc3"] != ""
     print(f"\nUntouched files: both flag {(ours & theirs).sum()} signals, ours alone", end=" ")
     print(f"{(ours & ~theirs).sum()}, and omc3 alone {(theirs & ~ours).sum()}")
     print(table[ours & ~theirs].drop(columns="omc3").sort_index().round(2).to_string())
@@ -213,12 +219,13 @@ def main() -> None:
     speed("simulated, 1,024 signals by 6,600 turns", [lhc.simulate(seed=SEEDS[0], faulty=0, amplitude=0.5)])
     quality("Simulated, 6,600 turns", [lhc.simulate(seed=seed) for seed in SEEDS])
     quality("Simulated, 250 turns", [lhc.simulate(250, seed + 100) for seed in SEEDS], **QUICK)
-    any_beam()
+    any_beam(lhc.load_model("simulated"))
     try:
         real = lhc.load_acquisitions()
     except registry.Unavailable as reason:
         print(f"\nThe real acquisitions are left out. {reason}")
         return
+    any_beam(lhc.load_model())
     quality("Faults injected into the real files", list(injected(real)), **QUICK)
     print()
     results = speed("real, 1,072 signals by 250 turns", real)

@@ -2,7 +2,7 @@
 
 from challenge.lhc.acquisition import Acquisition
 from challenge.lhc.classical import classical_cleaning, cuts, fourier_noise, svd_peaks
-from challenge.lhc.data import load, load_acquisitions
+from challenge.lhc.data import load, load_acquisitions, load_model
 from challenge.lhc.detectors import (
     autoencoder_faults,
     bad_in_any,
@@ -44,6 +44,7 @@ __all__ = [
     "kmeans_faults",
     "load",
     "load_acquisitions",
+    "load_model",
     "phase_beating",
     "plot_ring",
     "read_acquisition",

@@ -1,15 +1,48 @@
-"""Loads three acquisitions of beam 1, taken a minute apart, or the challenge."""
+"""Loads three acquisitions of beam 1, taken a minute apart, their optics model, or the challenge."""
 
 from dataclasses import replace
+
+import pandas as pd
 
 from challenge import checks, registry
 from challenge.builtin import open_challenge
 from challenge.choice import Choice, choose
 from challenge.lhc.acquisition import Acquisition
-from challenge.lhc.files import read_acquisition
+from challenge.lhc.files import read_acquisition, read_model
+from challenge.lhc.lattice import built_in_ring
 from challenge.lhc.simulator import simulate
+from challenge.stamps import stamped
 from grader.errors import Refusal
 from grader.scoring.folder import Challenge
+
+
+def load_model(data: Choice = "real") -> pd.DataFrame:
+    """Load the design optics of the LHC's beam 1 at injection, for `simulate`.
+
+    Parameters
+    ----------
+    data : {"real", "simulated", "auto"}
+        The stand-in is the simulator's built-in ring. "auto" turns to it, with a banner, if the real file
+        cannot be had.
+
+    Returns
+    -------
+    DataFrame
+        As from `read_model`. The real one has 551 BPMs, and tunes of 62.31 and 60.32.
+
+    Examples
+    --------
+    >>> from challenge import lhc
+    >>> model = lhc.load_model("simulated")
+    >>> lhc.simulate(100, model=model).x.shape
+    (512, 100)
+    """
+
+    def real() -> pd.DataFrame:
+        (path,) = registry.fetch("lhc", containing="twiss_injection")
+        return stamped(read_model(path), "real")
+
+    return choose(data, real, lambda: built_in_ring().copy())
 
 
 def load_acquisitions(data: Choice = "real") -> list[Acquisition]:
@@ -36,20 +69,23 @@ def load_acquisitions(data: Choice = "real") -> list[Acquisition]:
     """
 
     def real() -> list[Acquisition]:
-        (model,) = registry.fetch("lhc", containing="twiss_injection")
+        model = load_model()
         paths = registry.fetch("lhc", containing=".sdds")
-        return [replace(read_acquisition(path, model), data="real") for path in paths]
+        return [replace(read_acquisition(path), model=model.copy(), data="real") for path in paths]
 
     return choose(data, real, lambda: [simulate(turns=250, seed=2024, shot=shot) for shot in range(3)])
 
 
-def load(data: Choice = "simulated") -> Challenge:
+def load(data: Choice = "auto") -> Challenge:
     """Open the challenge `bpm-faults`.
+
+    Its readings are always simulated, since no one knows the true faults of a real acquisition.
 
     Parameters
     ----------
-    data : {"simulated", "auto"}
-        It is always simulated, since no one knows the true faults of a real acquisition.
+    data : {"auto", "simulated"}
+        "auto" takes the LHC's injection optics. If those cannot be had, it turns with a banner to
+        `bpm-faults-sim`, on the built-in ring, which is also what "simulated" opens.
 
     Returns
     -------
@@ -59,10 +95,10 @@ def load(data: Choice = "simulated") -> Challenge:
     Examples
     --------
     >>> from challenge import lhc
-    >>> lhc.load().train["ring"].nunique()
+    >>> lhc.load("simulated").train["ring"].nunique()
     8
     """
     if data == "real":
         raise Refusal("No one knows the true faults of a real acquisition, so bpm-faults is only simulated.")
-    checks.one_of(data, "data", ["simulated", "auto"])
-    return open_challenge("bpm-faults")
+    checks.one_of(data, "data", ["auto", "simulated"])
+    return choose(data, lambda: open_challenge("bpm-faults"), lambda: open_challenge("bpm-faults-sim"))

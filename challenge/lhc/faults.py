@@ -7,7 +7,7 @@ from challenge.lhc import neighbours
 from challenge.lhc.classical import cuts
 from challenge.lhc.inputs import MIN_BPMS, signals
 from challenge.lhc.optics import against_model, wrapped
-from challenge.lhc.planes import LINE, live_optics, own_lines, phasors_of, roughness
+from challenge.lhc.planes import LINE, live_optics, own_lines
 from challenge.lhc.spectra import waves
 from challenge.stamps import stamped
 from grader.errors import Refusal
@@ -16,8 +16,6 @@ LIMITS = {"tune_error": 7.0, "spike": 6.5, "noise_ratio": 1.8, "mismatch": neigh
 """The value of each measure at which a BPM is as likely faulty as not."""
 NEGLIGIBLE = 0.01
 """The share of the amplitude below which noise harms no measurement, however unusual it is."""
-MAX_ROUGHNESS = 1.0
-"""The `planes.roughness` beyond which a line is no oscillation of the model's beam."""
 
 
 def find_faults(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFrame:
@@ -48,7 +46,8 @@ def find_faults(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Data
     >>> lhc.find_faults(ring.x, ring.model, "x").query("faulty")["reason"].to_dict()
     {'sim-BPM.20R3.B1': 'reversed polarity'}
     """
-    table = diagnose(turns, model, plane)
+    # Any line that follows the optics can judge the BPMs, so it need not be clear whose it is.
+    table = _measures(turns, model, plane, either_plane=True)
     excess = {name: np.nan_to_num(table[name].to_numpy()) / limit for name, limit in LIMITS.items()}
     over = {name: ratio > 1 for name, ratio in excess.items()}
     slip = np.abs(table["slip"].to_numpy())
@@ -100,16 +99,20 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
     >>> round(float(lhc.diagnose(ring.x, ring.model, "x").loc["sim-BPM.20R3.B1", "gain"]))
     2
     """
+    return _measures(turns, model, plane, either_plane=False)
+
+
+def _measures(turns: pd.DataFrame, model: pd.DataFrame, plane: str, either_plane: bool) -> pd.DataFrame:
     centred = signals(turns)
     length = turns.shape[1]
     optics = live_optics(centred, turns.index, model, plane)
-    lines = own_lines(centred, turns.index, optics, pool=True)
+    lines = own_lines(centred, turns.index, optics, pool=True, either_plane=either_plane)
     amplitude = lines["amplitude"].to_numpy()
     centred -= waves(lines, length)
     floor = NEGLIGIBLE * np.maximum(amplitude, np.median(amplitude))
     noise, spike = _own_noise(centred, floor + 1e-30)
     driven = amplitude > _faintest(noise, length)
-    _require_beam(driven, lines, optics, plane)
+    _require_beam(driven, lines)
 
     tune = np.median(lines["tune"].to_numpy()[driven])
     # A tune that drifts during the acquisition shifts each BPM's estimate by a small part of a bin.
@@ -147,18 +150,12 @@ def diagnose(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFra
     return stamped(table, turns)
 
 
-def _require_beam(driven: np.ndarray, lines: pd.DataFrame, optics: pd.DataFrame, plane: str) -> None:
-    """Refuse to judge unless most BPMs show an oscillation, and it is this plane's."""
+def _require_beam(driven: np.ndarray, lines: pd.DataFrame) -> None:
+    """Refuse to judge unless most BPMs show an oscillation."""
     if driven.sum() < max(MIN_BPMS, (lines["amplitude"] > 0).sum() / 2):
         raise Refusal(
             f"Only {driven.sum():,} of {len(lines):,} BPMs show an oscillation. At least {MIN_BPMS}, and "
             "half of the live ones, are needed to judge the rest. Was the beam excited in this plane?"
-        )
-    line = phasors_of(lines, optics)
-    if min(roughness(line, optics), roughness(line.conj(), optics)) > MAX_ROUGHNESS:
-        raise Refusal(
-            f"The oscillation does not follow the model's optics in {plane}, so it cannot judge the BPMs. "
-            "Are the plane and the model the right ones, and was the beam excited in this plane?"
         )
 
 
@@ -185,7 +182,7 @@ def _own_noise(residuals: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np
         modes.append((vectors[:, shared] / np.sqrt(strengths[shared])).T @ sample)
     for half, others in zip(halves, reversed(modes), strict=True):
         half -= (half @ others.T) @ others
-    noise = np.sqrt(np.einsum("ij,ij->i", residuals, residuals).astype(float) / length)
+    noise = np.sqrt(np.vecdot(residuals, residuals).astype(float) / length)
     sizes = np.abs(residuals, out=residuals)
     robust = np.sqrt(np.pi / 2) * sizes.mean(axis=1).astype(float)
     return np.maximum(noise, floor), sizes.max(axis=1) / np.maximum(robust, floor)

@@ -1,4 +1,4 @@
-"""Builds the challenge folder `bpm-faults`."""
+"""Builds the challenge folders `bpm-faults` and `bpm-faults-sim`."""
 
 from pathlib import Path
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from challenge.lhc.acquisition import Acquisition
+from challenge.lhc.data import load_model
 from challenge.lhc.faults import diagnose
 from challenge.lhc.injection import GOOD
 from challenge.lhc.inputs import PLANES
@@ -49,14 +50,24 @@ def signal_table(acquisition: Acquisition, plane: str) -> pd.DataFrame:
     return table[list(COLUMNS)].fillna(0).round(7)
 
 
-def build_simulated(folder: Path, seed: int = SEED) -> Challenge:
+def build(folder: Path, seed: int = SEED) -> Challenge:
+    optics = "The optics are the LHC's at injection, from a model by CERN's OMC Team (MIT licence)."
+    return _build(folder, seed, "bpm-faults", load_model("real"), optics)
+
+
+def build_stand_in(folder: Path, seed: int = SEED) -> Challenge:
+    optics = "The optics are made up too, to be like the LHC's at injection."
+    return _build(folder, seed, "bpm-faults-sim", load_model("simulated"), optics)
+
+
+def _build(folder: Path, seed: int, challenge: str, model: pd.DataFrame, about_optics: str) -> Challenge:
     """Whole rings go to one side of the split, for BPMs of one ring share its optics and its kick."""
     random = np.random.RandomState(seed)
     rings = []
     for number in range(TRAIN_RINGS + TEST_RINGS):
         amplitude = random.uniform(0.4, 1.2)
         noise = random.uniform(0.05, 0.2)
-        ring = simulate(TURNS, random.randint(2**31), amplitude=amplitude, noise=noise)
+        ring = simulate(TURNS, random.randint(2**31), model=model, amplitude=amplitude, noise=noise)
         assert ring.faults is not None
         planes = [
             signal_table(ring, plane)
@@ -66,7 +77,7 @@ def build_simulated(folder: Path, seed: int = SEED) -> Challenge:
         ]
         rings.append(pd.concat(planes).rename_axis("id").reset_index())
     spec = Spec(
-        name="bpm-faults",
+        name=challenge,
         title="Faulty beam position monitors at the LHC",
         kind="classification",
         data="simulated",
@@ -82,6 +93,7 @@ def build_simulated(folder: Path, seed: int = SEED) -> Challenge:
     )
     about = [
         f"Each row is one plane of one beam position monitor (BPM), in {TURNS} turns of a simulated ring.",
+        about_optics,
         "Rings differ in their kick and their noise. None is in both tables, so validate by `ring` too.\n",
         "| Column | Meaning |\n|---|---|",
         "| `plane`, `ring` | Which signals were taken together. The id ends with both |",

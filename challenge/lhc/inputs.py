@@ -7,6 +7,7 @@ from challenge import checks
 from grader.errors import Refusal, counted, listing
 
 PLANES = ("x", "y")
+OTHER_PLANE = {"x": "y", "y": "x"}
 TUNE_NAMES = {"x": "Q1", "y": "Q2"}
 MIN_TURNS = 32
 MIN_BPMS = 20
@@ -32,8 +33,10 @@ def oscillations(values: np.ndarray) -> np.ndarray:
     """Each row less its mean, in single precision. A constant row, or one with a hole, becomes zeros."""
     with np.errstate(invalid="ignore", over="ignore"):
         centred = np.empty(values.shape, np.float32)
-        np.subtract(values, values.mean(axis=1, keepdims=True), out=centred, casting="same_kind")
-        centred[~np.isfinite(np.vecdot(centred, centred))] = 0
+        means = values @ np.ones(values.shape[1]) / values.shape[1]  # twice as fast as values.mean(axis=1)
+        np.subtract(values, means[:, None], out=centred, casting="same_kind")
+        power = np.vecdot(centred, centred)
+        centred[~np.isfinite(power) | (power == 0)] = 0
     maybe_constant = np.flatnonzero(centred[:, 0] == centred[:, 1])
     centred[maybe_constant[np.ptp(centred[maybe_constant], axis=1) == 0]] = 0
     return centred
@@ -56,13 +59,15 @@ def has_hole(turns: pd.DataFrame, centred: np.ndarray) -> np.ndarray:
 
 def is_live(centred: np.ndarray) -> np.ndarray:
     """Whether each row of `oscillations` has a signal."""
-    return np.vecdot(centred, centred) > 0
+    live = centred[:, 0] != 0  # the first turn nearly always settles it
+    live[~live] = centred[~live].any(axis=1)
+    return live
 
 
 def design(model: pd.DataFrame, plane: str, names: pd.Index) -> pd.DataFrame:
     """`beta` (m) and `mu` (turns) at those of `names` that the model has, in the order of the ring.
 
-    `attrs["tune"]` is the model's tune, or NaN if it does not say.
+    `attrs` has the `plane`, its `tune` and the other plane's `other_tune`: NaN if the model does not say.
     """
     checks.one_of(plane, "plane", PLANES)
     beta_column = f"BET{plane.upper()}"
@@ -87,5 +92,6 @@ def design(model: pd.DataFrame, plane: str, names: pd.Index) -> pd.DataFrame:
         )
     order = np.argsort(mu, kind="stable")
     optics = pd.DataFrame({"beta": beta[order], "mu": mu[order]}, known[order])
-    optics.attrs["tune"] = model.attrs.get(TUNE_NAMES[plane], np.nan)
+    tunes = {each: float(model.attrs.get(name, np.nan)) for each, name in TUNE_NAMES.items()}
+    optics.attrs = {"plane": plane, "tune": tunes[plane], "other_tune": tunes[OTHER_PLANE[plane]]}
     return optics

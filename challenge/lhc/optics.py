@@ -5,7 +5,8 @@ import pandas as pd
 
 from challenge import checks
 from challenge.lhc.inputs import design, signals
-from challenge.lhc.planes import LINE, live_optics, own_lines, runs_backwards, unfolded
+from challenge.lhc.ownership import choose_line
+from challenge.lhc.planes import LINE, live_optics, own_lines, phasors_of, runs_backwards, unfolded
 from challenge.stamps import stamped
 from grader.errors import Refusal
 
@@ -39,6 +40,12 @@ def in_arc(names: pd.Index) -> pd.Series:
     return pd.Series(cells.astype(float) >= FIRST_ARC_CELL, names, name="arc")
 
 
+def in_insertion(names: pd.Index) -> np.ndarray:
+    """Whether each BPM of a whole ring is in an insertion region of the LHC. Another machine has none."""
+    arc = in_arc(names).to_numpy()
+    return ~arc & arc.any()
+
+
 def wrapped(phase: np.ndarray) -> np.ndarray:
     """The same phase, between -0.5 and 0.5 turns."""
     return (phase + 0.5) % 1 - 0.5
@@ -49,6 +56,8 @@ def against_model(lines: pd.DataFrame, optics: pd.DataFrame) -> pd.DataFrame:
 
     In a perfect machine `size` and `lead` are the same everywhere. `lines` must be `unfolded`. BPMs with
     no line, or absent from the model, are left out.
+
+    `attrs["lead_per_turn"]` is how far the beam gets ahead of the model in one turn, or 0 if that is unknown.
     """
     direction = -1 if runs_backwards(lines, optics) else 1
     tune, amplitude, phase = lines[LINE].to_numpy(float)[lines.index.get_indexer(optics.index)].T
@@ -58,7 +67,9 @@ def against_model(lines: pd.DataFrame, optics: pd.DataFrame) -> pd.DataFrame:
     size = (amplitude / np.sqrt(optics["beta"].to_numpy()))[known]
     lead = direction * phase[known] - mu
     lead[_first_recorded(lead, ring_tune) :] += ring_tune
-    return pd.DataFrame({"mu": mu, "size": size, "lead": wrapped(lead)}, optics.index[known])
+    ring = pd.DataFrame({"mu": mu, "size": size, "lead": wrapped(lead)}, optics.index[known])
+    ring.attrs["lead_per_turn"] = np.nan_to_num(ring_tune - optics.attrs["tune"])
+    return ring
 
 
 def _first_recorded(lead: np.ndarray, tune: float, reach: int = 24) -> int:
@@ -88,7 +99,16 @@ def _compared(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFr
     if not (lines["amplitude"] > 0).any():
         raise Refusal(f"lines has no BPM that oscillates. {remedy}")
     optics = design(model, plane, lines.index)
-    return against_model(unfolded(lines, optics), optics)
+    ring = against_model(unfolded(lines, optics), optics)
+    if lines.attrs.get("plane") != plane:  # then `harmonics` took the strongest line, whichever plane's
+        tune = lines["tune"].median()
+        _, is_sure = choose_line(np.array([tune]), phasors_of(lines, optics)[:, None], optics)
+        if not is_sure:
+            raise Refusal(
+                f"These lines are at {tune:.4f}, which the model has nearer the other plane's tune. "
+                f'Let the model choose the line: lhc.harmonics(turns, model=model, plane="{plane}").'
+            )
+    return ring
 
 
 def phase_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Series:
@@ -117,8 +137,11 @@ def phase_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Se
     >>> bool(beating.abs().max() < 0.05)
     True
     """
-    lead = _compared(lines, model, plane)["lead"]
-    beating = pd.Series(wrapped(lead.to_numpy() - np.roll(lead, 1)), lead.index, name="phase_beating")
+    ring = _compared(lines, model, plane)
+    lead = ring["lead"].to_numpy()
+    # The first BPM follows the last one of the turn before.
+    advances = np.diff(lead, prepend=lead[-1] - ring.attrs["lead_per_turn"])
+    beating = pd.Series(wrapped(advances), ring.index, name="phase_beating")
     return stamped(beating.reindex(lines.index), lines)
 
 
@@ -149,7 +172,8 @@ def beta_beating(lines: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.Ser
     True
     """
     action = _compared(lines, model, plane)["size"] ** 2
-    return stamped((action / action.mean() - 1).rename("beta_beating").reindex(lines.index), lines)
+    beating = pd.Series(action.to_numpy() / action.mean() - 1, action.index, name="beta_beating")
+    return stamped(beating.reindex(lines.index), lines)
 
 
 def features(turns: pd.DataFrame, model: pd.DataFrame, plane: str) -> pd.DataFrame:

@@ -4,11 +4,15 @@ import numpy as np
 import pandas as pd
 
 from challenge.lhc.inputs import design, has_hole, is_live, signals
+from challenge.lhc.ownership import are_merged, choose_line, roughness
 from challenge.lhc.shared_lines import phasors, shared_tunes, subtract
 from challenge.lhc.spectra import fit_lines
 from challenge.stamps import stamped
+from grader.errors import Refusal
 
 LINE = ["tune", "amplitude", "phase"]
+MAX_ROUGHNESS = 1.0
+"""The `roughness` beyond which a line is no oscillation of the model's beam."""
 
 
 def harmonics(
@@ -26,8 +30,8 @@ def harmonics(
         A beam has one tune, so by default the BPMs that agree on it share their weighted mean, which is
         far more precise than any one of them. The others keep their own.
     model : DataFrame, optional
-        The optics, as from `read_model`. The plane's own line is then the one that follows them, and its
-        tune can be above 0.5. Without them, it is the strongest line around the ring, and a tune Q
+        The optics, as from `read_model`. They and their tunes then say which line is the plane's own, and
+        its tune can be above 0.5. Without them, it is the strongest line around the ring, and a tune Q
         above 0.5 reads as 1 - Q: no single BPM can tell the two apart.
     plane : {"x", "y"}
         Needed with `model`.
@@ -51,6 +55,8 @@ def harmonics(
     optics = None if model is None else live_optics(centred, turns.index, model, plane)
     lines = own_lines(centred, turns.index, optics, pool)[LINE]
     lines.iloc[holes] = np.nan
+    if model is not None:
+        lines.attrs["plane"] = plane
     return stamped(lines, turns)
 
 
@@ -59,43 +65,51 @@ def live_optics(centred: np.ndarray, names: pd.Index, model: pd.DataFrame, plane
     return design(model, plane, names[is_live(centred)])
 
 
-def own_lines(centred: np.ndarray, names: pd.Index, optics: pd.DataFrame | None, pool: bool) -> pd.DataFrame:
+def own_lines(
+    centred: np.ndarray, names: pd.Index, optics: pd.DataFrame | None, pool: bool, either_plane: bool = False
+) -> pd.DataFrame:
     """As `fit_lines`, by name, for the plane's own line. The other lines are taken out of `centred`.
+
+    A line that may be the other plane's is refused, unless that of `either_plane` will do.
 
     A line within a Fourier bin of its own takes some of the signal with it. `dilution` is how many times
     less precise that makes the amplitude and the phase.
     """
     tunes = shared_tunes(centred)
     overlap = 0.0
-    if len(tunes) > 1:
+    is_sure = True
+    if len(tunes) > 1 or (len(tunes) == 1 and optics is not None):
         lines = phasors(centred, tunes)
         if optics is None:
-            merit = np.median(np.abs(lines[lines.any(axis=1)]), axis=0)
+            own = int(np.median(np.abs(lines[lines.any(axis=1)]), axis=0).argmax())
         else:
-            merit = np.array([_merit(line, optics) for line in lines[names.get_indexer(optics.index)].T])
-        own = merit.argmax()
+            own, is_sure = choose_line(tunes, lines[names.get_indexer(optics.index)], optics)
         others = np.arange(len(tunes)) != own
         subtract(centred, lines[:, others], tunes[others])
-        overlap = np.abs(np.sinc((tunes[others] - tunes[own]) * centred.shape[1])).max()
+        overlap = np.abs(np.sinc((tunes[others] - tunes[own]) * centred.shape[1])).max(initial=0)
     table = fit_lines(centred, pool).set_axis(names)
     table["dilution"] = 1 / np.sqrt(max(1 - overlap**2, 1e-6))
-    return table if optics is None else unfolded(table, optics)
+    if optics is None:
+        return table
+    table = unfolded(table, optics)
+    if not either_plane:
+        _require_own(table["tune"].median(), is_sure, optics, centred.shape[1])
+    return table
 
 
-def _merit(line: np.ndarray, optics: pd.DataFrame) -> float:
-    """High for a line that is strong, and follows the optics. Of two that follow them, the stronger wins."""
-    misfit = min(roughness(line, optics), roughness(line.conj(), optics))
-    return float(np.median(np.abs(line)) / max(misfit, 0.1) ** 2)
-
-
-def roughness(line: np.ndarray, optics: pd.DataFrame) -> float:
-    """How badly a line's phasors, in ring order, follow the optics: 0 if perfectly, about 1.8 if not at all.
-
-    It is the median error of the step from one BPM to the next, in the log of the size and in radians.
-    """
-    expected = np.sqrt(optics["beta"].to_numpy()) * np.exp(2j * np.pi * optics["mu"].to_numpy())
-    relative = (line / expected)[np.abs(line) > 0]
-    return float(np.median(np.abs(np.log(relative[1:] / relative[:-1])))) if len(relative) > 1 else np.inf
+def _require_own(tune: float, is_sure: bool, optics: pd.DataFrame, length: int) -> None:
+    if are_merged(tune, optics, length):
+        raise Refusal(
+            f"The model has both planes' tunes at {tune:.4f}, too close for {length:,} turns to tell their "
+            "lines apart. Take more turns. If only this plane was kicked, use harmonics without the model."
+        )
+    if not is_sure:
+        raise Refusal(
+            f"The line at {tune:.4f} may be the other plane's, brought into {optics.attrs['plane']} by "
+            "coupling: neither the model's optics nor its tunes rule that out. "
+            'Set model.attrs["Q1"] and model.attrs["Q2"] to the tunes of this beam in x and y, the driven '
+            "ones if it was driven. If they are so already, this plane was kicked too weakly."
+        )
 
 
 def phasors_of(lines: pd.DataFrame, optics: pd.DataFrame) -> np.ndarray:
@@ -105,9 +119,14 @@ def phasors_of(lines: pd.DataFrame, optics: pd.DataFrame) -> np.ndarray:
 
 
 def runs_backwards(lines: pd.DataFrame, optics: pd.DataFrame) -> bool:
-    """Whether the phase falls from BPM to BPM where the model's rises."""
-    line = phasors_of(lines, optics)
-    return roughness(line.conj(), optics) < roughness(line, optics)
+    """Whether the phase falls from BPM to BPM where the model's rises. It must do one or the other."""
+    forwards, backwards = roughness(phasors_of(lines, optics), optics)
+    if min(forwards, backwards) > MAX_ROUGHNESS:
+        raise Refusal(
+            f"The oscillation does not follow the model's optics in {optics.attrs['plane']}. "
+            "Are the plane and the model the right ones, and was the beam excited in this plane?"
+        )
+    return backwards < forwards
 
 
 def unfolded(lines: pd.DataFrame, optics: pd.DataFrame) -> pd.DataFrame:
@@ -116,8 +135,7 @@ def unfolded(lines: pd.DataFrame, optics: pd.DataFrame) -> pd.DataFrame:
     One BPM cannot tell (Q, phase) from (1 - Q, -phase). A ring can, since the phase must advance with the
     beam. But the LHC's beam 2 may travel against its model, so there the model's own tune decides.
     """
+    mirrored = runs_backwards(lines, optics)
     if str(optics.index[0]).endswith(".B2"):
         mirrored = (lines["tune"].median() > 0.5) != (optics.attrs["tune"] % 1 > 0.5)
-    else:
-        mirrored = runs_backwards(lines, optics)
     return lines.assign(tune=1 - lines["tune"], phase=-lines["phase"]) if mirrored else lines

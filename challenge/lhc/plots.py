@@ -9,7 +9,7 @@ import pandas as pd
 
 from challenge import checks
 from challenge.lhc.inputs import READ_MODEL
-from challenge.lhc.optics import in_arc
+from challenge.lhc.optics import in_insertion
 from grader.errors import Refusal
 from grader.figures import BLUE, ORANGE, axes, stamp
 
@@ -24,7 +24,7 @@ def plot_ring(
     label: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw one value per BPM around the ring, with the insertion regions shaded.
+    """Draw one value per BPM around the ring, with the LHC's insertion regions shaded.
 
     Parameters
     ----------
@@ -64,13 +64,16 @@ def plot_ring(
     km = model["S"].sort_values() / 1000
     values = values.reindex(km.index)
     marked = pd.Series(False, km.index) if flagged is None else flagged.reindex(km.index).eq(True)
-    full_height = ax.get_xaxis_transform()
-    shading: dict[str, Any] = {"step": "mid", "transform": full_height, "color": "0.92"}
-    ax.fill_between(km, 0, 1, ~in_arc(km.index), label="insertion region", **shading)
+    insertion = in_insertion(km.index)
+    if insertion.any():
+        shading: dict[str, Any] = {"step": "mid", "transform": ax.get_xaxis_transform(), "color": "0.92"}
+        ax.fill_between(km, 0, 1, insertion.tolist(), label="insertion region", **shading)
     ax.plot(km[~marked], values[~marked], ".", color=BLUE, markersize=4)
     if marked.any():
         ax.plot(km[marked], values[marked], "x", color=ORANGE, markersize=5, label="flagged")
-    ax.set(xlabel="position in the ring (km)", xlim=(km.iloc[0] - 0.1, km.iloc[-1] + 0.1))
+    ax.set_xlabel("position in the ring (km)")
+    ax.margins(x=0.005)
     ax.set_ylabel(label or str(values.name), parse_math=False)
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
+    if insertion.any() or marked.any():
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False, borderaxespad=0)
     return stamp(ax, values.attrs.get("data") or model.attrs.get("data"))

@@ -89,7 +89,7 @@ def _refined(sample: np.ndarray, tunes: np.ndarray) -> np.ndarray:
         weights = sample @ projector.T
         residuals = sample - weights @ basis
         # A faulty BPM fits badly, and so has little say.
-        misfit = np.einsum("ij,ij->i", residuals, residuals)
+        misfit = np.vecdot(residuals, residuals)
         trust = 1 / (misfit + np.median(misfit) + 1e-12)
 
         # Raising a tune adds ramp * (b cos - a sin) to a cos + b sin. Only what new weights could not

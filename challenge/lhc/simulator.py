@@ -1,4 +1,4 @@
-"""A ring like the LHC at injection, with magnet errors and labelled BPM faults."""
+"""A beam in any ring, with magnet errors and labelled BPM faults."""
 
 import numpy as np
 import pandas as pd
@@ -6,40 +6,22 @@ import pandas as pd
 from challenge import checks
 from challenge.lhc.acquisition import Acquisition
 from challenge.lhc.injection import inject_faults
-from challenge.lhc.inputs import MIN_TURNS, PLANES, TUNE_NAMES
-from challenge.lhc.optics import in_arc
+from challenge.lhc.inputs import MIN_TURNS, OTHER_PLANE, PLANES, TUNE_NAMES
+from challenge.lhc.lattice import built_in_ring, monitors, retune
+from challenge.lhc.optics import in_insertion
 from challenge.stamps import simulator
 from grader.errors import Refusal
 
-TUNES = {"x": 0.27, "y": 0.322}
 MAX_TURNS = 6600
-FIRST_RECORDED = "sim-BPM.33L2.B1"
-DRIVER = "sim-BPM.6L4.B1"
-"""Where the magnet that drives the beam stands."""
-_WHOLE_TUNES = {"x": 62, "y": 60}
-_LENGTH = 26658.88
+FIRST_RECORDED = ".33L2.B1"
+"""How the name ends of the BPM at which the LHC starts to record a turn."""
+DRIVER = ".6L4.B1"
+"""The same, for the BPM beside the magnet that drives the beam."""
 
 
-def _design(tunes: dict[str, float]) -> pd.DataFrame:
-    """512 BPMs at alternately focusing and defocusing magnets: eight arcs, each between two IRs."""
-    labels = []
-    for point in [2, 3, 4, 5, 6, 7, 8, 1]:
-        labels += [f"{cell}R{point}" for cell in range(2, 34)]
-        labels += [f"{cell}L{point % 8 + 1}" for cell in range(33, 1, -1)]
-    names = pd.Index([f"sim-BPM.{label}.B1" for label in labels], name="NAME")
-    model = pd.DataFrame({"S": np.arange(len(names)) * _LENGTH / len(names)}, names)
-    irregular = np.random.RandomState(0)
-    arc = in_arc(names).to_numpy()
-    for parity, plane in enumerate(PLANES):
-        tune = _WHOLE_TUNES[plane] + tunes[plane]
-        beta = np.where(np.arange(len(names)) % 2 == parity, 177.0, 34.0)
-        beta *= np.where(arc, 1, np.exp(irregular.uniform(-0.9, 0.9, len(names))))
-        advance = 1 / np.sqrt(beta * np.roll(beta, -1))
-        advance *= tune / advance.sum()
-        model[f"BET{plane.upper()}"] = beta
-        model[f"MU{plane.upper()}"] = advance.cumsum() - advance
-        model.attrs[TUNE_NAMES[plane]] = tune
-    return model
+def _place(names: pd.Index, ending: str) -> int:
+    """The row of the first BPM whose name ends so. At another machine, the first row."""
+    return int(np.argmax(names.str.endswith(ending)))
 
 
 def _betatron(mu: np.ndarray, tune: float, kicks: np.ndarray, seen_tune: float) -> np.ndarray:
@@ -47,14 +29,17 @@ def _betatron(mu: np.ndarray, tune: float, kicks: np.ndarray, seen_tune: float) 
 
     `tune` is the model's, with its whole part. The phases are made to close at `seen_tune`.
     """
-    advances = 2 * np.pi * np.diff(mu, append=tune)
+    advances = 2 * np.pi * np.diff(mu, append=mu[0] + tune)
     transfers = [np.eye(2)]  # from the first BPM to each one, and last, once around
     for cosine, sine, kick in zip(np.cos(advances), np.sin(advances), kicks, strict=True):
         cell = np.array([[cosine - sine * kick, sine], [-sine - cosine * kick, cosine]])
         transfers.append(cell @ transfers[-1])
     one_turn = transfers.pop()
     if abs(np.trace(one_turn)) >= 2:
-        raise Refusal("This seed's magnet errors make the beam unstable. Move the tunes away from 0 and 0.5.")
+        raise Refusal(
+            "This seed's magnet errors make the beam unstable. "
+            "Lower magnet_errors, or move the tunes away from 0 and 0.5."
+        )
     eigenvalues, modes = np.linalg.eig(one_turn)
     position, angle = modes
     rotation = (position.conj() * angle).imag  # positive for the mode that turns forwards
@@ -70,10 +55,12 @@ def _machine(model: pd.DataFrame, plane: str, driven: float, errors: np.ndarray)
     beta = model[f"BET{plane.upper()}"].to_numpy()
     tune = model.attrs[TUNE_NAMES[plane]]
     natural_angle = 2 * np.pi * tune
+    # The beating grows with the betas, added in quadrature. Every ring gets as much as the built-in one.
+    strength = 8e-5 * np.linalg.norm(built_in_ring()[f"BET{plane.upper()}"]) / np.linalg.norm(beta)
     # Near a resonance, errors cause more beating, so a machine that runs there is corrected better.
-    kicks = 8e-5 * beta * errors * min(1, abs(np.sin(natural_angle)) / 0.85) ** 2
+    kicks = strength * beta * errors * min(1, abs(np.sin(natural_angle)) / 0.85) ** 2
     # The driving magnet acts like the thin quadrupole that would move the tune to the driven one.
-    driver = model.index.get_loc(DRIVER)
+    driver = _place(model.index, DRIVER)
     kicks[driver] += 2 * (np.cos(natural_angle) - np.cos(2 * np.pi * driven)) / np.sin(natural_angle)
     return np.sqrt(beta) * _betatron(model[f"MU{plane.upper()}"].to_numpy(), tune, kicks, driven)
 
@@ -88,7 +75,10 @@ def _by_plane(value: float | tuple[float, float], what: str) -> dict[str, float]
 def _fractional_tunes(value: tuple[float, float], what: str) -> dict[str, float]:
     tunes = _by_plane(value, what)
     if not all(0.0199 < tune % 0.5 < 0.4801 and tune < 1 for tune in tunes.values()):
-        raise Refusal(f"{what} must be fractional tunes, at least 0.02 from the resonances at 0, 0.5 and 1.")
+        raise Refusal(
+            f"{what} must be fractional tunes, at least 0.02 from the resonances at 0, 0.5 and 1, "
+            f"not {tunes['x']:g} and {tunes['y']:g}. Give others as {what}=(x, y)."
+        )
     return tunes
 
 
@@ -97,15 +87,17 @@ def simulate(
     turns: int = MAX_TURNS,
     seed: int = 0,
     *,
+    model: pd.DataFrame | None = None,
     shot: int = 0,
     faulty: float = 0.1,
     amplitude: float | tuple[float, float] = 1.0,
     noise: float = 0.1,
     coupling: float = 0.04,
-    tunes: tuple[float, float] = (TUNES["x"], TUNES["y"]),
+    magnet_errors: float = 1.0,
+    tunes: tuple[float, float] | None = None,
     driven: tuple[float, float] | None = None,
 ) -> Acquisition:
-    """Simulate 512 BPMs in two planes, around a ring like the LHC at injection.
+    """Simulate the readings of a ring's BPMs, in two planes.
 
     Parameters
     ----------
@@ -113,6 +105,9 @@ def simulate(
         From 32 to 6,600.
     seed : int
         Draws the machine and its faults.
+    model : DataFrame, optional
+        The design optics, with their tunes, as from `load_model` or `read_model`. Every row is a BPM, unless
+        its `KEYWORD` says otherwise. By default, a built-in ring of 512 BPMs, like the LHC at injection.
     shot : int
         Draws another acquisition of that same machine.
     faulty : float
@@ -120,19 +115,22 @@ def simulate(
     amplitude : float, or a pair for x and y
         The oscillation where beta is 100 m, in mm.
     noise : float
-        An arc BPM's resolution, in mm.
+        A BPM's resolution, in mm. In the LHC's insertion regions, it is 1.3 times that.
     coupling : float
         The share of each plane's oscillation that shows in the other, from 0 to 1. Around the ring, it
         varies by half of that.
-    tunes : pair of floats
-        The model's fractional tunes in x and y, at least 0.02 from 0, 0.5 and 1.
+    magnet_errors : float
+        Scales the errors of the quadrupoles. At 1, they make about 8% of beta-beating, RMS.
+    tunes : pair of floats, optional
+        Fractional tunes in x and y to which the model is moved, at least 0.02 from 0, 0.5 and 1. By default,
+        its own: 0.27 and 0.322 for the built-in ring.
     driven : pair of floats, optional
         The tunes at which the beam is shaken, within 0.05 of the model's. By default, the model's own.
 
     Returns
     -------
     Acquisition
-        With the truth in `faults` and `true_beta`.
+        With the truth in `faults` and `true_beta`. Its BPMs' names start with `sim-`, in its `model` too.
 
     Examples
     --------
@@ -147,31 +145,34 @@ def simulate(
     amplitudes = _by_plane(amplitude, "amplitude")
     noise = checks.number(noise, "noise", 0)
     coupling = checks.number(coupling, "coupling", 0, 1)
+    magnet_errors = checks.number(magnet_errors, "magnet_errors", 0)
+    model = monitors(built_in_ring() if model is None else model)
+    if tunes is None:
+        tunes = (round(model.attrs["Q1"] % 1, 12), round(model.attrs["Q2"] % 1, 12))
     natural = _fractional_tunes(tunes, "tunes")
+    retune(model, natural)
     seen = natural if driven is None else _fractional_tunes(driven, "driven")
     for plane in PLANES:
         if abs(seen[plane] - natural[plane]) > 0.0501 or (seen[plane] > 0.5) != (natural[plane] > 0.5):
             raise Refusal("driven must be within 0.05 of tunes, and on the same side of 0.5.")
     machine = np.random.RandomState([seed, 0])
     random = np.random.RandomState([seed, 1, shot])
-    model = _design(natural)
     names = model.index
     count = len(names)
 
-    late = np.arange(count) >= names.get_loc(FIRST_RECORDED)
+    late = np.arange(count) >= _place(names, FIRST_RECORDED)
     motions = {}
     for plane in PLANES:
         phase = random.rand() - late * seen[plane]
-        motions[plane] = _machine(model, plane, seen[plane], machine.randn(count)) * np.exp(
-            2j * np.pi * phase
-        )
+        errors = magnet_errors * machine.randn(count)
+        motions[plane] = _machine(model, plane, seen[plane], errors) * np.exp(2j * np.pi * phase)
     true_beta = pd.DataFrame(motions, names).abs() ** 2
 
     readings = {}
     faults = pd.DataFrame(index=names)
     carriers = {plane: np.exp(2j * np.pi * seen[plane] * np.arange(turns)) for plane in PLANES}
-    usual_resolution = noise * np.where(in_arc(names), 1, 1.3)
-    for plane, other in [("x", "y"), ("y", "x")]:
+    usual_resolution = noise * np.where(in_insertion(names), 1.3, 1)
+    for plane, other in OTHER_PLANE.items():
         own_line = amplitudes[plane] / 10 * motions[plane]
         # The difference resonance gives a steady share, and the sum resonance one that beats against it.
         share = coupling * (1 + 0.5 * np.exp(-4j * np.pi * model[f"MU{plane.upper()}"].to_numpy()))

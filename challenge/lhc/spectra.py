@@ -23,7 +23,9 @@ def fit_lines(centred: np.ndarray, pool: bool = True) -> pd.DataFrame:
     table = np.tile([np.nan, 0, np.nan, np.nan], (len(centred), 1))  # for a row that has no line
     length = centred.shape[1]
     spectrum = rfft(centred)
-    peaks = 1 + np.abs(spectrum[:, 1:-1]).argmax(axis=1)
+    heights = np.abs(spectrum)
+    heights[:, [0, -1]] = -1  # a peak needs a bin on either side
+    peaks = heights.argmax(axis=1)
     rows = np.flatnonzero(spectrum[np.arange(len(centred)), peaks])
     if len(rows) == 0:
         return pd.DataFrame(table, columns=columns)
@@ -39,7 +41,7 @@ def fit_lines(centred: np.ndarray, pool: bool = True) -> pd.DataFrame:
     weights = _solve(shapes, seen)
     amplitude = np.hypot(*weights.T)
     # The noise is what the line leaves of the variance, or of the bins around it if they show more.
-    variance = np.einsum("ij,ij->i", centred, centred)[rows].astype(float) / length
+    variance = np.vecdot(centred, centred)[rows].astype(float) / length
     left_nearby = (np.abs(seen - (shapes @ weights[..., None])[..., 0]) ** 2).mean(axis=1) / length
     noise = np.sqrt(np.max([variance - amplitude**2 / 2, left_nearby, 1e-10 * variance], axis=0))
     error = np.sqrt(24) / (2 * np.pi) * noise / amplitude / length**1.5  # the Cramér-Rao bound

@@ -30,7 +30,8 @@ plt.show()
 
 # %%
 acquisitions = lhc.load_acquisitions("auto")
-turns, model = acquisitions[0].y, acquisitions[0].model
+turns = acquisitions[0].y
+model = acquisitions[0].model
 acquisitions[0]
 
 # %% [markdown]
@@ -50,12 +51,15 @@ acquisitions[0]
 # of $Q$. Here are a typical BPM and the one whose readings vary most.
 
 # %%
-spread = turns.std(axis=1).sort_values()
+by_spread = turns.std(axis=1).sort_values().index
+typical_and_wildest = [by_spread[len(by_spread) // 2], by_spread[-1]]
 figure, panels = plt.subplots(2, 2, figsize=(9, 4.5), sharex="col")
-for name, (left, right) in zip(spread.index[[len(spread) // 2, -1]], panels, strict=True):
+for name, (left, right) in zip(typical_and_wildest, panels, strict=True):
     signal = turns.loc[name].to_numpy()
+    frequencies = np.fft.rfftfreq(len(signal))
+    amplitudes = 2 * np.abs(np.fft.rfft(signal)) / len(signal)
     left.plot(signal, linewidth=0.7)
-    right.semilogy(np.fft.rfftfreq(len(signal))[1:], 2 * np.abs(np.fft.rfft(signal))[1:] / len(signal))
+    right.semilogy(frequencies[1:], amplitudes[1:])  # frequency 0 is the closed orbit
     left.set(title=name, ylabel="position (mm)")
     right.set(ylabel="amplitude (mm)", ylim=(1e-3, 10))
 left.set(xlabel="turn")
@@ -233,8 +237,8 @@ plt.show()
 #
 # **Your turn.** Write `outliers(table)`, for a table like the one from `lhc.features`. Use DBSCAN, and return
 # True for each BPM that it calls noise and False for the others, in the table's order. The check tries
-# simulated rings, whose faults it knows. Find at least 70% of the BPMs with a badly wrong phase, and accuse
-# at most 2% of the good ones.
+# rings simulated from our `model`, whose faults it knows. Find at least 70% of the BPMs with a badly wrong
+# phase, and accuse at most 2% of the good ones.
 
 
 # %%
@@ -247,7 +251,7 @@ def outliers(table):
     # END SOLUTION
 
 
-exercises.outliers.check(outliers)
+exercises.outliers.check(outliers, model)
 
 # %% [markdown]
 # ## Three measurements

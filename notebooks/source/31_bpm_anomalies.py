@@ -17,17 +17,29 @@ import pandas as pd
 import seaborn as sns
 
 from challenge import lhc, start_lesson
-from challenge.classroom import quiet_tensorflow
+from challenge.classroom import quiet_tensorflow, stamp_figures
 from challenge.lhc.exercises import bpm_anomalies as exercises
 
 start_lesson()
 quiet_tensorflow()
-ring = lhc.load_acquisitions("simulated")[0]
-turns, model, kind = ring.x, ring.model, ring.faults["x"]
+optics = lhc.load_model("auto")
+task = lhc.load("auto")  # the challenge at the end of the lesson
+stamp_figures("simulated")
+
+# %% [markdown]
+# Real data come with no answers, so this lesson simulates them. `optics` is the design of the LHC's magnets,
+# or a made-up ring like it if that file cannot be had. The simulator adds small errors to the magnets,
+# shakes the beam, and spoils one BPM in ten.
+
+# %%
+ring = lhc.simulate(turns=250, seed=2024, model=optics)
+turns = ring.x
+model = ring.model
+kind = ring.faults["x"]
 kind.value_counts()
 
 # %% [markdown]
-# Real data come with no answers, so this lesson uses a simulated ring. No method will see `kind`: we keep it
+# No method will see `kind`: we keep it
 # to mark them. "Out of step" is a BPM that reports one turn early or late, and "wrong gain" one that
 # multiplies every reading by a constant.
 #
@@ -75,7 +87,7 @@ def isolation_scores(ring):
 # faults, and accuses more good BPMs. We choose on a *practice* ring, so that our own ring stays a fair test.
 
 # %%
-practice = lhc.simulate(turns=250, seed=1)
+practice = lhc.simulate(turns=250, seed=1, model=optics)
 scores = isolation_scores(practice)
 good = practice.faults["x"][scores.index] == "good"
 for limit in [0.45, 0.5, 0.55, 0.6, 0.65, 0.7]:
@@ -103,9 +115,9 @@ def flag_and_show(score_of, label, scale="linear"):
 by_forest = flag_and_show(isolation_scores, "isolation score")
 
 # %% [markdown]
-# Each dot is a BPM, and we flag those to the right of the line. Faults that move the phase stand out. Exact
-# zeros hide among the good BPMs, and so do the milder spikes and noise, because they hardly change the three
-# features. Flat BPMs are not drawn: they have no tune or phase at all, which gives them away.
+# Each dot is a BPM, and we flag those to the right of the line. Faults that move the phase stand out. Most
+# exact zeros hide among the good BPMs, and so do the milder spikes and noise, because they hardly change the
+# three features. Flat BPMs are not drawn: they have no tune or phase at all, which gives them away.
 #
 # ## An autoencoder on the turns
 #
@@ -156,7 +168,8 @@ exercises.rebuild_error.check(rebuild_error)
 def rebuild_scores(ring):
     live = ring.x[ring.x.max(axis=1) > ring.x.min(axis=1)]
     sizes = live.std(axis=1)
-    shapes = live.sub(live.mean(axis=1), axis=0).div(sizes, axis=0).to_numpy()
+    centred = live.sub(live.mean(axis=1), axis=0)
+    shapes = centred.div(sizes, axis=0).to_numpy()
     misses = shapes - rebuild(shapes, width=32, bottleneck=3, epochs=40)
     errors = sizes * np.sqrt((misses**2).mean(axis=1))
     return errors / errors.median()
@@ -183,6 +196,7 @@ flags = {
     "autoencoder": by_autoencoder,
     "find_faults": lhc.find_faults(turns, model, "x")["faulty"],
 }
+# A BPM that a method cannot score is flat, and counts as flagged.
 flags = pd.DataFrame({name: each.reindex(kind.index, fill_value=True) for name, each in flags.items()})
 shares = 100 * flags.groupby(kind).mean().loc[[*lhc.FAULTS, "good"]]
 plt.figure(figsize=(9, 4))
@@ -190,7 +204,7 @@ sns.heatmap(shares, annot=True, fmt=".0f", cmap="Blues", cbar_kws={"label": "fla
 plt.show()
 
 # %% [markdown]
-# A perfect method would read 100 in every row but the last, and 0 there. Each kind has only five or six BPMs,
+# A perfect method would read 100 in every row but the last, and 0 there. Each kind has only about six BPMs,
 # so small differences mean little. The single methods fail in *different* rows, which is why a combination
 # wins.
 #
@@ -221,7 +235,7 @@ exercises.beating.check(beating)
 # The simulator knows the true beta, so we can measure the error that each cleaning leaves.
 
 # %%
-lines = lhc.harmonics(turns)  # each BPM's tune, amplitude and phase
+lines = lhc.harmonics(turns, model=model, plane="x")  # each BPM's tune, amplitude and phase
 truth = ring.true_beta["x"] / model["BETX"] - 1
 print(f"true beta-beating: {100 * truth.std():.1f}% RMS")
 errors = {}
@@ -248,13 +262,11 @@ pd.DataFrame(errors).T.round(1)
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import cross_val_score
 
-task = lhc.load()
-rows, labels = task.train[task.features], task.train["label"]
+rows = task.train[task.features]
+labels = task.train["label"]
 print("held-out rings:", [task.train["ring"].iloc[held].unique().tolist() for _, held in task.folds()])
-print(
-    "macro F1:",
-    cross_val_score(DummyClassifier(), rows, labels, cv=task.folds(), scoring="f1_macro").round(2),
-)
+dummy_scores = cross_val_score(DummyClassifier(), rows, labels, cv=task.folds(), scoring="f1_macro")
+print("macro F1:", dummy_scores.round(2))
 rows.head(3)
 
 # %% [markdown]
@@ -269,7 +281,8 @@ rows.head(3)
 # least 0.93 on the other two.
 
 # %%
-train, validation = task.train.query("ring < 6"), task.train.query("ring >= 6")  # for the check
+train = task.train.query("ring < 6")  # the check trains its copy on these rings
+validation = task.train.query("ring >= 6")
 
 # %%
 # BEGIN SOLUTION
@@ -290,7 +303,8 @@ exercises.my_classifier.check(my_classifier, train, validation)
 passed = exercises.my_classifier.check(my_classifier, train, validation).status == "right"
 final = my_classifier if passed else DummyClassifier().fit(rows, labels)
 columns = getattr(final, "feature_names_in_", task.features)
-task.test[["id"]].assign(label=final.predict(task.test[columns])).to_csv("bpm_faults.csv", index=False)
+submission = task.test[["id"]].assign(label=final.predict(task.test[columns]))
+submission.to_csv("bpm_faults.csv", index=False)
 task.grade("bpm_faults.csv")
 
 # %% [markdown]

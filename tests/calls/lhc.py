@@ -8,8 +8,10 @@ from tests.calls.outcomes import all_zero, same_numbers
 
 def calls(size):
     ring = lhc.simulate(max(int(660 * size), 100), seed=11)
-    turns, model = ring.x, ring.model
-    lines, table = lhc.harmonics(turns), lhc.features(turns, model, "x")
+    turns = ring.x
+    model = ring.model
+    lines = lhc.harmonics(turns)
+    table = lhc.features(turns, model, "x")
     return {
         "simulate": call(lhc.simulate, turns.shape[1], 11, shot=1, faulty=0.1, amplitude=1.0, noise=0.1),
         "inject_faults": call(lhc.inject_faults, turns, 0.1, 11, turns.index),

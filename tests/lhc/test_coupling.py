@@ -8,33 +8,9 @@ from hypothesis import strategies as st
 
 from challenge import lhc
 from grader import Refusal
+from tests.lhc.tracking import tracked
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def tracked(model, tunes, skew, kicks, turns=500, seed=0):
-    """A kicked beam, carried element by element through the model and a skew quadrupole at every BPM.
-
-    It shares nothing with the simulator. Each plane is one complex number, whose real part is x / √beta.
-    """
-    random = np.random.default_rng(seed)
-    mu = model[["MUX", "MUY"]].to_numpy()
-    root_beta = np.sqrt(model[["BETX", "BETY"]].to_numpy())
-    total = np.floor([model.attrs["Q1"], model.attrs["Q2"]]) + tunes
-    mu = mu * total / [model.attrs["Q1"], model.attrs["Q2"]]
-    rotations = np.exp(-2j * np.pi * np.diff(mu, axis=0, append=[mu[0] + total]))
-    state = np.hstack([np.eye(2), 1j * np.eye(2)])  # the four unit starts
-    seen = []
-    for rotation, strength in zip(rotations, random.normal(0, skew, len(mu)), strict=True):
-        seen.append(state.real)
-        state = (state + 1j * strength * state.real[::-1]) * rotation[:, None]
-    one_turn = np.vstack([state.real, state.imag])
-    starts = [np.array([*kicks, 0, 0]) / 10]
-    for _ in range(turns - 1):
-        starts.append(one_turn @ starts[-1])
-    beam = root_beta[..., None] * (np.array(seen) @ np.transpose(starts))
-    beam += random.normal(0, 0.05, beam.shape)
-    return {plane: pd.DataFrame(beam[:, number], model.index) for number, plane in enumerate("xy")}
 
 
 def accused(turns, model, plane):
@@ -105,10 +81,12 @@ def perfect(model, tune, direction=1):
 def test_the_model_tells_a_tune_from_its_mirror_image(healthy, tune, above):
     tune = 1 - tune if above else tune
     turns = perfect(healthy.model, tune)
-    lines = lhc.harmonics(turns, model=healthy.model, plane="x")
+    model = healthy.model.copy()
+    model.attrs = {}
+    lines = lhc.harmonics(turns, model=model, plane="x")
     assert np.allclose(lines["tune"], tune, atol=1e-6)
     for each in [lines, lhc.harmonics(turns)]:
-        assert lhc.phase_beating(each, healthy.model, "x").abs().max() < 1e-4
+        assert lhc.phase_beating(each, model, "x").abs().max() < 1e-4
 
 
 @pytest.mark.parametrize("direction", [1, -1])
@@ -129,9 +107,104 @@ def test_close_lines_do_not_pull_each_other():
     assert (lines["amplitude"] / np.sqrt(ring.true_beta["x"] / 100) - 1).std() < 0.02
 
 
-def test_the_other_planes_turns_are_refused(healthy):
+@pytest.mark.parametrize(
+    "method",
+    [
+        lhc.find_faults,
+        lhc.features,
+        lambda turns, model, plane: lhc.harmonics(turns, model=model, plane=plane),
+        lambda turns, model, plane: lhc.phase_beating(lhc.harmonics(turns), model, plane),
+        lambda turns, model, plane: lhc.beta_beating(lhc.harmonics(turns), model, plane),
+    ],
+)
+def test_the_other_planes_turns_are_refused(healthy, method):
     with pytest.raises(Refusal, match="does not follow the model's optics in x"):
-        lhc.find_faults(healthy.y, healthy.model, "x")
+        method(healthy.y, healthy.model, "x")
+
+
+def with_tunes(model, tunes):
+    """The same optics, said to have other fractional tunes."""
+    model = model.copy()
+    model.attrs = {"Q1": 62 + tunes[0], "Q2": 60 + tunes[1]}
+    return model
+
+
+def own_tune(turns, model, plane):
+    return lhc.harmonics(turns, model=model, plane=plane)["tune"].median()
+
+
+@pytest.mark.parametrize("tunes", [(0.31, 0.32), (0.32, 0.31), (0.69, 0.68)])
+@pytest.mark.parametrize(("plane", "kicks"), [("x", (0.3, 6)), ("y", (6, 0.3))])
+def test_a_stronger_line_that_follows_the_optics_too_is_not_taken(healthy, tunes, plane, kicks):
+    turns = tracked(healthy.model, tunes, 0.003, kicks)[plane]
+    own, other = tunes if plane == "x" else tunes[::-1]
+    assert lhc.harmonics(turns)["tune"].median() == pytest.approx(min(other, 1 - other), abs=2e-3)
+    model = with_tunes(healthy.model, tunes)
+    for table in [lhc.features(turns, model, plane), lhc.diagnose(turns, model, plane)]:
+        assert table["tune"].median() == pytest.approx(own, abs=2e-3)
+    lines = lhc.harmonics(turns, model=model, plane=plane)
+    assert lhc.beta_beating(lines, model, plane).std() < 0.15
+    with pytest.raises(Refusal, match="Let the model choose"):
+        lhc.beta_beating(lhc.harmonics(turns), model, plane)
+
+
+def smoothly_coupled(model):
+    """Coupling that is spread evenly: in x, both lines follow the optics, and that of y is the stronger."""
+    return perfect(model, 0.31) + 3 * perfect(model, 0.32) + 10
+
+
+def test_where_the_optics_cannot_choose_the_models_tunes_do(healthy):
+    model = with_tunes(healthy.model, (0.31, 0.32))
+    assert own_tune(smoothly_coupled(model), model, "x") == pytest.approx(0.31, abs=2e-4)
+
+
+@pytest.mark.parametrize("said", [(0.27, 0.28), (np.nan, np.nan)])
+def test_a_line_that_could_be_either_planes_gives_verdicts_but_no_tune(healthy, said):
+    turns = smoothly_coupled(healthy.model)
+    turns.iloc[40] *= -1
+    model = with_tunes(healthy.model, said)
+    for method in [own_tune, lhc.features, lhc.diagnose]:
+        with pytest.raises(Refusal, match=r"line at 0\.3200 may be the other plane's"):
+            method(turns, model, "x")
+    assert accused(turns, model, "x") == {model.index[40]: "reversed polarity"}
+
+
+def test_a_plane_that_was_not_kicked_is_not_given_the_others_tune():
+    ring = lhc.simulate(250, faulty=0, amplitude=(1e-4, 3), coupling=0.3)
+    with pytest.raises(Refusal, match="kicked too weakly"):
+        own_tune(ring.x, ring.model, "x")
+
+
+def test_a_tune_on_the_models_other_one_is_kept_if_the_lines_come_in_the_models_order():
+    ring = lhc.simulate(250, coupling=0.1, tunes=(0.28, 0.31))
+    assert own_tune(ring.y, with_tunes(ring.model, (0.31, 0.32)), "y") == pytest.approx(0.31, abs=1e-4)
+
+
+@settings(max_examples=20, deadline=None)
+@given(st.floats(0.1, 0.4), st.floats(0.01, 0.05), st.floats(-3, 3), st.floats(-0.04, 0.04), st.booleans())
+def test_no_tracked_beam_gets_the_other_planes_tune(healthy, tune, split, log_ratio, model_error, x_is_lower):
+    tunes = np.array([tune, tune + split if x_is_lower else tune - split])
+    turns = tracked(healthy.model, tunes, 0.002, (1, np.exp(log_ratio)), turns=250)["x"]
+    assert own_tune(turns, with_tunes(healthy.model, tunes), "x") == pytest.approx(tune, abs=3e-3)
+    try:
+        found = own_tune(turns, with_tunes(healthy.model, tunes + model_error), "x")
+    except Refusal as refusal:
+        assert log_ratio > 0 and "other plane's" in str(refusal)
+    else:
+        assert found == pytest.approx(tune, abs=3e-3)
+
+
+def test_lines_too_close_to_part_are_refused_until_there_are_enough_turns():
+    ring = lhc.simulate(4000, faulty=0, coupling=0.3, tunes=(0.31, 0.3102))
+    with pytest.raises(Refusal, match="too close for 250 turns"):
+        own_tune(ring.x.iloc[:, :250], ring.model, "x")
+    beating = lhc.beta_beating(lhc.harmonics(ring.x, model=ring.model, plane="x"), ring.model, "x")
+    assert (beating - ring.true_beta["x"] / ring.model["BETX"]).std() < 0.04
+
+
+def test_a_tune_off_the_models_is_no_phase_error_at_the_first_bpm(healthy):
+    turns = tracked(healthy.model, (0.22, 0.35), 0, (1, 1))["x"]
+    assert lhc.phase_beating(lhc.harmonics(turns), healthy.model, "x").abs().max() < 0.01
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,8 @@ def test_a_healthy_ring_is_almost_clean(settings):
 @pytest.mark.parametrize("drift", [0, 1e-3])
 @pytest.mark.parametrize("lifetime", [np.inf, 300])
 def test_decay_and_drift_of_the_beam_are_no_faults(healthy, lifetime, drift):
-    n, model = np.arange(1000), healthy.model
+    n = np.arange(1000)
+    model = healthy.model
     phase = model[["MUX"]].to_numpy() + 0.31 * n + drift * n**2 / 2000
     beam = np.sqrt(model[["BETX"]].to_numpy() / 100) * np.exp(-n / lifetime) * np.cos(2 * np.pi * phase)
     turns = pd.DataFrame(beam + np.random.default_rng(0).normal(0, 0.05, beam.shape), model.index)
@@ -42,11 +43,14 @@ def test_decay_and_drift_of_the_beam_are_no_faults(healthy, lifetime, drift):
 
 
 def test_holes_strangers_and_row_order_change_no_other_verdict(healthy):
-    turns, names = healthy.y.copy(), healthy.y.index
-    turns.iloc[7, 3], turns.iloc[8] = np.inf, np.nan
+    turns = healthy.y.copy()
+    names = healthy.y.index
+    turns.iloc[7, 3] = np.inf
+    turns.iloc[8] = np.nan
     turns.iloc[31] += np.random.default_rng(0).normal(0, 1, 250)
     turns = turns.sample(frac=1, random_state=0)
-    before, found = turns.copy(), lhc.find_faults(turns, healthy.model.drop(names[30:32])[::-1], "y")
+    before = turns.copy()
+    found = lhc.find_faults(turns, healthy.model.drop(names[30:32])[::-1], "y")
     assert found.index.equals(turns.index) and turns.equals(before)
     expected = {names[7]: "missing values", names[8]: "missing values", names[31]: "excess noise"}
     assert found.query("faulty")["reason"].to_dict() == expected
@@ -60,7 +64,8 @@ def test_two_faulty_neighbours_do_not_hide_each_other(healthy):
 
 
 def test_what_cannot_be_judged_is_refused(healthy):
-    turns, model = healthy.x, healthy.model
+    turns = healthy.x
+    model = healthy.model
     cases = {
         "plane is": (turns, model, "z"),
         "no column BETX, MUX": (turns, model[["S"]], "x"),
@@ -76,8 +81,12 @@ def test_what_cannot_be_judged_is_refused(healthy):
 
 
 def test_classical_cleaning_names_each_planted_fault(healthy):
-    turns, random = healthy.x.copy(), np.random.default_rng(0)
-    turns.iloc[1], turns.iloc[2, 9], turns.iloc[3, 9], turns.iloc[4, 9] = 1.0, 0, -20.1, np.nan
+    turns = healthy.x.copy()
+    random = np.random.default_rng(0)
+    turns.iloc[1] = 1.0
+    turns.iloc[2, 9] = 0
+    turns.iloc[3, 9] = -20.1
+    turns.iloc[4, 9] = np.nan
     turns.iloc[5] += 2 * np.cos(1.3 * np.arange(250))
     turns.iloc[6:30] += random.normal(0, 0.5, (24, 250))
     reasons = lhc.classical_cleaning(turns, known_bad=[turns.index[0]])["reason"]
@@ -134,7 +143,8 @@ def test_bad_in_one_measurement_is_bad():
 def test_faults_injected_into_real_files_are_found(plane):
     real = lhc.load_acquisitions()
     bad = lhc.bad_in_any(lhc.classical_cleaning(each[plane])["faulty"] for each in real)
-    good, results = bad.index[~bad], []
+    good = bad.index[~bad]
+    results = []
     for seed, each in enumerate(3 * real, 600):
         turns, kinds = lhc.inject_faults(each[plane], seed=seed, among=good)
         results.append(lhc.find_faults(turns, each.model, plane).assign(true=kinds != "good").loc[good])

@@ -31,7 +31,8 @@ def test_own_tunes_agree_with_a_fit_to_every_turn(healthy):
 
 
 def test_pooling_beats_one_bpm_and_spares_a_wrong_tune():
-    random, tunes = np.random.default_rng(0), np.r_[0.28124, np.full(99, 0.281234)][:, None]
+    random = np.random.default_rng(0)
+    tunes = np.r_[0.28124, np.full(99, 0.281234)][:, None]
     signals = cosine(np.arange(6600), tunes, 0.5, random.random((100, 1)), 0)
     turns = pd.DataFrame(signals + random.normal(0, 0.1, signals.shape))
     pooled, own = (lhc.harmonics(turns, pool)["tune"] - tunes[:, 0] for pool in (True, False))
@@ -41,8 +42,11 @@ def test_pooling_beats_one_bpm_and_spares_a_wrong_tune():
 
 def test_holes_and_constants_spoil_only_their_own_rows(healthy):
     turns = healthy.x.copy()
-    turns.iloc[0, 5], turns.iloc[1, 5], turns.iloc[2] = np.nan, np.inf, 0.1
-    before, lines = turns.copy(), lhc.harmonics(turns, pool=False)
+    turns.iloc[0, 5] = np.nan
+    turns.iloc[1, 5] = np.inf
+    turns.iloc[2] = 0.1
+    before = turns.copy()
+    lines = lhc.harmonics(turns, pool=False)
     assert lines[:2].isna().all(axis=None)
     assert lines["amplitude"].iloc[2] == 0 and np.isnan(lines["tune"].iloc[2])
     assert np.allclose(lines[3:], lhc.harmonics(healthy.x, pool=False)[3:], atol=1e-3)

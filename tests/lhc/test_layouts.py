@@ -50,7 +50,8 @@ def tracking(path):
     lines += ["#segment 1 41 1 0 start", "1 0 0 0 0 0 0 0 0 450"]
     for turn in range(40):
         for name in NAMES:
-            x, y = X.at[name, turn] / 1000, Y.at[name, turn] / 1000
+            x = X.at[name, turn] / 1000
+            y = Y.at[name, turn] / 1000
             lines += [f"#segment 2 41 1 1 {name}", f"1 {turn + 1} {x} 0 {y} 0 0 0 0 450"]
         lines += ["#segment 3 41 1 9 end", f"1 {turn + 1} 0 0 0 0 0 0 0 450"]
     path.write_text("\n".join(lines))

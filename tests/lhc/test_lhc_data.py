@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -8,8 +9,8 @@ import pytest
 import tfs
 import turn_by_turn
 
-from challenge import lhc
-from challenge.lhc.folders import build_simulated
+from challenge import lhc, open_challenge
+from challenge.lhc.folders import build_stand_in
 from challenge.registry import Unavailable
 from grader import Refusal
 
@@ -37,28 +38,20 @@ def test_the_simulator_is_seeded_and_has_every_fault(ring):
         lhc.simulate(10**9)
 
 
-def test_simulated_phases_and_betas_belong_to_one_machine():
-    """Three phases give beta with no amplitude: the three-BPM method."""
-    ring = lhc.simulate(2000, seed=3, faulty=0, noise=0)
-    phase, mu = lhc.harmonics(ring.x)["phase"].to_numpy()[:400], ring.model["MUX"].to_numpy()[:400]
-    measured, design = (1 / np.tan(2 * np.pi * np.diff(each)) for each in (phase, mu))
-    from_phase = (measured[1:] + measured[:-1]) / (design[1:] + design[:-1])
-    truth = (ring.true_beta["x"] / ring.model["BETX"]).to_numpy()[1:399]
-    assert np.median(np.abs(from_phase - truth)) < 0.2 * truth.std()
-
-
 def test_injection_changes_only_what_it_labels(healthy):
     among = healthy.x.index[100:190]
     turns, kinds = lhc.inject_faults(healthy.x, share=0.5, seed=1, among=among)
     assert (turns != healthy.x).any(axis=1).equals(kinds != "good")
     assert (kinds != "good").sum() == (kinds[among] != "good").sum() == 45
     for name in kinds.index[kinds == "out of step"]:
-        before, after = healthy.x.loc[name].to_numpy(), turns.loc[name].to_numpy()
+        before = healthy.x.loc[name].to_numpy()
+        after = turns.loc[name].to_numpy()
         assert any(np.allclose(np.roll(before, step)[1:-1], after[1:-1], atol=1e-5) for step in (1, -1))
 
 
 def test_cerns_files_are_read_and_damaged_ones_refused(ring, tmp_path):
-    path, model = tmp_path / "turns.sdds", tmp_path / "twiss.dat"
+    path = tmp_path / "turns.sdds"
+    model = tmp_path / "twiss.dat"
     bunches = [turn_by_turn.TransverseData(X=ring.x * sign, Y=ring.y) for sign in (1, -1)]
     turn_by_turn.write_tbt(path, turn_by_turn.TbtData(bunches, nturns=250, bunch_ids=[0, 7]))
     tfs.write(model, ring.model, save_index="NAME")
@@ -74,13 +67,51 @@ def test_cerns_files_are_read_and_damaged_ones_refused(ring, tmp_path):
         lhc.read_model(path)
 
 
-def test_the_challenge_splits_by_ring_and_the_reference_does_well(glitchlab, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "bpms"),
+    [("bpm-faults-sim", 512), pytest.param("bpm-faults", 551, marks=pytest.mark.real_data("lhc"))],
+)
+def test_the_challenge_splits_by_ring_and_the_reference_does_well(glitchlab, name, bpms):
     task = lhc.load()
-    assert (len(task.train), len(task.test)) == (8192, 16384)
+    assert (task.spec.name, len(task.train), len(task.test)) == (name, 8 * 2 * bpms, 16 * 2 * bpms)
     assert not set(task.train["ring"]) & set(task.test["ring"])
-    result = json.loads(glitchlab("run", "reference", "--challenge", "bpm-faults", "--json").out)
+    assert task.train["id"].str.startswith("sim-").all()
+    result = json.loads(glitchlab("run", "reference", "--challenge", name, "--json").out)
     assert result["data"] == "simulated" and result["metrics"]["f1_macro"]["value"] > 0.95
-    assert not build_simulated(tmp_path / "other", seed=8).train["label"].equals(task.train["label"])
+
+
+def test_another_seed_draws_other_faults(tmp_path):
+    other = build_stand_in(tmp_path / "other", seed=8)
+    assert not other.train["label"].equals(lhc.load("simulated").train["label"])
+
+
+def test_without_the_optics_only_the_loaders_turn_to_the_built_in_ring(glitchlab, capsys):
+    for load in [lambda: lhc.load_model("auto").index[0], lambda: lhc.load().train["id"].min()]:
+        assert load().startswith("sim-") and "Using SIMULATED data" in capsys.readouterr().err
+    with pytest.raises(Unavailable):
+        lhc.load_model()
+    refused = glitchlab("run", "reference", "--challenge", "bpm-faults")
+    assert refused.status and "--challenge bpm-faults-sim" in refused.err
+
+
+@pytest.mark.real_data("lhc")
+def test_a_folder_made_on_the_built_in_ring_stays_as_it_is(tmp_path, monkeypatch):
+    """As `bpm-faults` was made before it had the injection optics: an organiser's copy, and the cache's."""
+    made = lhc.load("simulated")
+    monkeypatch.setenv("GLITCHLAB_CACHE", str(tmp_path))
+    old = shutil.copytree(made.folder, tmp_path / "challenges" / "bpm-faults.3")
+    spec = old / "challenge.toml"
+    spec.write_text(spec.read_text("utf-8").replace("bpm-faults-sim", "bpm-faults"), "utf-8")
+
+    def contents():
+        return {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}
+
+    before = contents()
+    assert len(open_challenge("bpm-faults").train) == 8816
+    task = open_challenge(old)
+    assert task.spec.name == "bpm-faults" and task.train.equals(made.train) and task.test.equals(made.test)
+    assert task.grade(old / "private" / "solution.csv").score.value == 1
+    assert contents() == before
 
 
 def test_the_ring_plot_crosses_the_flagged(ring):
@@ -88,3 +119,9 @@ def test_the_ring_plot_crosses_the_flagged(ring):
     ax = lhc.plot_ring(pd.Series(1.0, ring.x.index), ring.model, flagged, "size (mm)")
     assert np.allclose(ax.lines[1].get_xdata(), ring.model["S"][flagged] / 1000)
     assert "SIMULATED" in ax.figure.texts[0].get_text()
+
+
+def test_another_machine_has_no_insertion_regions_to_shade(ring):
+    model = ring.model.set_axis([f"pickup{number}" for number in range(512)])
+    assert len(lhc.plot_ring(ring.model["BETX"], ring.model).collections) == 1
+    assert not lhc.plot_ring(model["BETX"], model).collections

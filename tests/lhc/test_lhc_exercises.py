@@ -38,8 +38,9 @@ def test_faulty_bpms():
 
 
 def test_bpm_anomalies():
-    task = lhc.load()
-    train, validation = task.train.query("ring < 6"), task.train.query("ring >= 6")
+    task = lhc.load("simulated")
+    train = task.train.query("ring < 6")
+    validation = task.train.query("ring >= 6")
 
     def tree(columns):
         return DecisionTreeClassifier(max_depth=7, random_state=0).fit(train[columns], train["label"])

@@ -1,5 +1,6 @@
 """The checks of the LHC lessons' main exercises, with sound answers and the usual mistakes."""
 
+import pytest
 from sklearn.cluster import DBSCAN
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
@@ -11,8 +12,13 @@ from challenge.lhc.exercises.bpm_anomalies import my_classifier
 from challenge.lhc.exercises.faulty_bpms import outliers
 from tests.verdicts import assert_verdicts
 
+on_both_optics = pytest.mark.parametrize(
+    "data", ["simulated", pytest.param("auto", marks=pytest.mark.real_data("lhc"))]
+)
 
-def test_outliers():
+
+@on_both_optics
+def test_outliers(data):
     def clusters(table, eps=0.15):
         return DBSCAN(eps, min_samples=20).fit_predict(lhc.scale(table))
 
@@ -25,12 +31,14 @@ def test_outliers():
         "order of the table": lambda table: clusters(table)[::-1] == -1,
         "each BPM": lambda table: clusters(table[table["arc"]]) == -1,
     }
-    assert_verdicts(outliers, sound, wrong)
+    assert_verdicts(outliers, sound, wrong, lhc.load_model(data))
 
 
-def test_my_classifier():
-    task = lhc.load()
-    rows, labels = task.train[task.features], task.train["label"]
+@on_both_optics
+def test_my_classifier(data):
+    task = lhc.load(data)
+    rows = task.train[task.features]
+    labels = task.train["label"]
     tree = DecisionTreeClassifier(random_state=0)
     sound = [
         RandomForestClassifier(10, random_state=0).fit(rows.to_numpy(), labels),

@@ -72,10 +72,10 @@ def is_core(answer: Callable[..., Any]) -> str:
         "the figure, and compare its labels with -1."
     )
 )
-def outliers(answer: Callable[..., Any]) -> str:
+def outliers(answer: Callable[..., Any], model: pd.DataFrame) -> str:
     verdicts = []
     for seed in range(700, 704):
-        ring = lhc.simulate(250, seed)
+        ring = lhc.simulate(250, seed, model=model)
         assert ring.faults is not None
         table = lhc.features(ring.y, ring.model, "y")
         found = answer(table.copy())
@@ -90,7 +90,9 @@ def outliers(answer: Callable[..., Any]) -> str:
         verdicts.append(
             pd.DataFrame({"flagged": np.asarray(found, bool), "kind": ring.faults["y"][table.index]})
         )
-    flagged, kind = (pd.concat(verdicts)[column] for column in ["flagged", "kind"])
+    all_rings = pd.concat(verdicts)
+    flagged = all_rings["flagged"]
+    kind = all_rings["kind"]
     accused = flagged[kind == "good"].mean()
     caught = flagged[kind.isin(["reversed polarity", "out of step", "noise only"])].mean()
     rates = f"It finds {caught:.0%} of the wrong phases, and accuses {accused:.1%} of the good BPMs."
