@@ -90,7 +90,9 @@ def _far_smaller(given: np.ndarray, fitted: np.ndarray) -> bool:
     if _typical(given) > _typical(fitted) / LEAP or given.max() > _typical(fitted):
         return False
     # A few values can be near zero by chance, so they must also be far below the least that the fit saw.
-    return len(np.unique(given)) >= 10 or _typical(given) < fitted.min() / 100
+    # And a zero may come with a rounding error, as the cosine of 90 degrees does.
+    rounding_error = 1e-12 * _typical(fitted)
+    return len(np.unique(given)) >= 10 or rounding_error < _typical(given) < fitted.min() / 100
 
 
 def _sizes(column: np.ndarray) -> np.ndarray:

@@ -249,3 +249,12 @@ def test_models_that_fill_gaps_refuse_daily_means_and_an_index_of_seconds(omni, 
     for model, table in [(dst.burton, daily), (dst.obrien, seconds), (reference.predict, daily)]:
         with pytest.raises(Refusal, match="Give hourly means"):
             model(table)
+
+
+def test_a_zero_with_a_rounding_error_is_no_other_unit(omni):
+    inputs = pd.DataFrame({"vbs": omni["vbs"], "cos": np.cos(np.pi * dst.local_time(omni.index) / 12)})
+    network = dst.Network(1, starts=1).fit(inputs, omni["dst"])
+    at_dusk = dst.sweep(network, {"vbs": range(30)}, {"cos": np.cos(1.5 * np.pi)})
+    np.testing.assert_allclose(
+        at_dusk["output"], dst.sweep(network, {"vbs": range(30)}, {"cos": 0})["output"]
+    )
