@@ -178,7 +178,11 @@ def describe(spec: Spec, result: dict[str, Any], row_name: str) -> list[Block]:
     parts = {"On all": result} | {f"{name}:": part for name, part in result["slices"].items()}
     header = [f"{name} {counted(part['rows'], row_name)} (95% interval)" for name, part in parts.items()]
     scores = [read_scores(spec, part["metrics"]) for part in parts.values()]
-    lines = [[title, *(f"{each[metric]}" for each in scores)] for metric, title in spec.titles.items()]
+    cells = {metric: [f"{each[metric]}" for each in scores] for metric in spec.titles}
+    if "r2" in cells:
+        # Its baseline, the best constant, would know the range of the truth that a slice was picked by.
+        cells["r2"][1:] = ["does not apply"] * len(result["slices"])
+    lines = [[title, *cells[metric]] for metric, title in spec.titles.items()]
     notes = how_scored(spec, result["units"], scores[0][spec.metric])
     return [Grid(["Score", *header], lines), Sentences("", notes), *spec.prediction.blocks(result)]
 

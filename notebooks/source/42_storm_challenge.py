@@ -231,16 +231,12 @@ scores(validated)
 passed = exercises.my_entry.check(my_entry, train, validation).status == "right"
 predicted = my_entry(test) if passed else dst.burton(test)
 test[["id"]].assign(dst=np.ravel(predicted)).to_csv("storm_challenge.csv", index=False)
-report = task.grade("storm_challenge.csv")
-
-parts = {"all hours": report.metrics, "storm hours": report.slices["Storm hours"].metrics}
-print(f"On the {report.data} test years, R² over all hours is {report.metrics['r2']}")
-pd.DataFrame(parts).loc[["rmse", "mae"]].rename(index=str.upper).rename_axis("nT (95% interval)")
+task.grade("storm_challenge.csv")
 
 # %% [markdown]
 # **MAE** is the mean absolute error, which a few large misses move less than the RMSE. **R²** is one minus
 # the ratio of your squared error to that of the best constant, so it is negative if a constant does better.
-# We leave it out for the storm hours. They were picked by their true Dst, so the best constant for them
+# It does not apply to storm hours. They were picked by their true Dst, so the best constant for them
 # already knows that there is a storm, which no model is told.
 #
 # Mind the width of the intervals. An error in one hour is much like that in the next, so the grader resamples

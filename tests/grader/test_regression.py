@@ -53,6 +53,8 @@ def test_a_slice_is_scored_apart():
     assert list(result.slices) == ["Storms"]
     assert (result.slices["Storms"].rows, result.slices["Storms"].metrics["rmse"].value) == (100, 3)
     assert "Storms: 100 test rows" in str(result)
+    (r2_line,) = [line for line in str(result).splitlines() if line.startswith("R²")]
+    assert str(result.metrics["r2"]) in r2_line and r2_line.endswith("does not apply")
 
 
 @pytest.mark.filterwarnings("error")
