@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class Builtin(NamedTuple):
     builder: str
     """`module:function`, called with the folder to make. It also takes `seed`, for another draw."""
+    used_with: str
+    """A lesson that imports this name is likely to open the challenge."""
     revision: int = 2
     """Raise it whenever the builder's output changes, so that no cache serves the old rows."""
     sealed_builder: str = ""
@@ -26,18 +28,21 @@ class Builtin(NamedTuple):
 
 BUILTIN = {
     "glitches": Builtin(
-        "challenge.glitches.folders:build_real", sealed_builder="challenge.glitches.folders:build_sealed"
+        "challenge.glitches.folders:build_real",
+        "challenge.glitches",
+        sealed_builder="challenge.glitches.folders:build_sealed",
     ),
-    "glitches-sim": Builtin("challenge.glitches.folders:build_simulated"),
+    "glitches-sim": Builtin("challenge.glitches.folders:build_simulated", "challenge.glitches"),
     "glitch-clips": Builtin(
         "challenge.glitches.clips.folders:build",
+        "challenge.glitches.series",
         sealed_builder="challenge.glitches.clips.folders:build_sealed",
     ),
-    "bpm-faults": Builtin("challenge.lhc.folders:build", revision=4),
-    "bpm-faults-sim": Builtin("challenge.lhc.folders:build_stand_in"),
-    "showers": Builtin("challenge.course.showers:build"),
-    "dst": Builtin("challenge.dst.folders:build_real"),
-    "dst-sim": Builtin("challenge.dst.folders:build_simulated"),
+    "bpm-faults": Builtin("challenge.lhc.folders:build", "challenge.lhc", revision=4),
+    "bpm-faults-sim": Builtin("challenge.lhc.folders:build_stand_in", "challenge.lhc"),
+    "showers": Builtin("challenge.course.showers:build", "challenge.open_challenge"),
+    "dst": Builtin("challenge.dst.folders:build_real", "challenge.dst"),
+    "dst-sim": Builtin("challenge.dst.folders:build_simulated", "challenge.dst"),
 }
 
 

@@ -83,12 +83,12 @@ def walls(secrets: Iterable[Path], unconfined: bool) -> Walls | None:
 
 def setting(data: str, key: Key, is_confined: bool) -> Setting:
     """Notebooks read the public data and the built-in challenges in place, through a cache of their own."""
-    for name in BUILTIN:
-        is_wanted = name.endswith("-sim") == (data == "simulated")
-        instrument = f"challenge.{name.removesuffix('-sim')}"
-        if is_wanted and instrument in key.imports:
-            with contextlib.suppress(Refusal):  # a notebook that does need it fails, and says why
-                open_challenge(name)  # made once now, and not by every notebook
+    for name, builtin in BUILTIN.items():
+        if builtin.used_with in key.imports and not name.endswith("-sim"):
+            takes_stand_in = data == "simulated" and f"{name}-sim" in BUILTIN
+            # Made once now, and not by every notebook. If it cannot be, one that needs it says why.
+            with contextlib.suppress(Refusal):
+                open_challenge(f"{name}-sim" if takes_stand_in else name)
     cache_folder = paths.cache().resolve()
     mirror = paths.mirror()
     variables = {"GLITCHLAB_MARKED_ON": data, "GLITCHLAB_DATA": str(mirror.resolve()) if mirror else ""}
