@@ -12,6 +12,7 @@ from challenge.lhc.files import read_acquisition, read_model
 from challenge.lhc.lattice import built_in_ring
 from challenge.lhc.simulator import simulate
 from challenge.stamps import stamped
+from grader.display import data_in_use
 from grader.errors import Refusal
 from grader.scoring.folder import Challenge
 
@@ -42,7 +43,8 @@ def load_model(data: Choice = "real") -> pd.DataFrame:
         (path,) = registry.fetch("lhc", containing="twiss_injection")
         return stamped(read_model(path), "real")
 
-    return choose(data, real, lambda: built_in_ring().copy())
+    with data_in_use.unrecorded():
+        return choose(data, real, lambda: built_in_ring().copy())
 
 
 def load_acquisitions(data: Choice = "real") -> list[Acquisition]:
@@ -101,4 +103,7 @@ def load(data: Choice = "auto") -> Challenge:
     if data == "real":
         raise Refusal("No one knows the true faults of a real acquisition, so bpm-faults is only simulated.")
     checks.one_of(data, "data", ["auto", "simulated"])
-    return choose(data, lambda: open_challenge("bpm-faults"), lambda: open_challenge("bpm-faults-sim"))
+    with data_in_use.unrecorded():  # `choose` would take the first of these for real data
+        task = choose(data, lambda: open_challenge("bpm-faults"), lambda: open_challenge("bpm-faults-sim"))
+    data_in_use.record(task.spec.data)
+    return task

@@ -9,6 +9,7 @@ import pandas as pd
 
 from challenge import checks
 from challenge.lhc.acquisition import Acquisition
+from grader.display import data_in_use
 from grader.errors import Refusal, listing
 
 PATTERNS = {
@@ -50,7 +51,7 @@ def read_model(path: str | Path) -> pd.DataFrame:
     """
     import tfs
 
-    with checks.reading(path, "a MAD-X twiss file with a NAME column"):
+    with data_in_use.unrecorded(), checks.reading(path, "a MAD-X twiss file with a NAME column"):
         twiss = tfs.read(path, index="NAME")
     model = pd.DataFrame(twiss).rename(columns=str)
     model.attrs = {name: twiss.headers[name] for name in ["Q1", "Q2"] if name in twiss.headers}

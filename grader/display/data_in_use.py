@@ -5,6 +5,9 @@ It can only have come from the data that was loaded or simulated before. All of 
 never forgotten: once anything has been simulated, a plain drawing is no longer presumed to be real.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 _recorded: set[str | None] = set()
 _presumed: set[str | None] = set()
 
@@ -27,6 +30,17 @@ def declare(data: str | None) -> None:
         record(data)
     if data != "real":
         _presumed = {data}
+
+
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """Around the loading of what is not data, such as a machine's design."""
+    global _recorded, _presumed
+    before = set(_recorded), set(_presumed)
+    try:
+        yield
+    finally:
+        _recorded, _presumed = before
 
 
 def is_all_simulated() -> bool:

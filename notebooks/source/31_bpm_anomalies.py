@@ -17,14 +17,13 @@ import pandas as pd
 import seaborn as sns
 
 from challenge import lhc, start_lesson
-from challenge.classroom import quiet_tensorflow, stamp_figures
+from challenge.classroom import quiet_tensorflow
 from challenge.lhc.exercises import bpm_anomalies as exercises
 
 start_lesson()
 quiet_tensorflow()
 optics = lhc.load_model("auto")
 task = lhc.load("auto")  # the challenge at the end of the lesson
-stamp_figures("simulated")
 
 # %% [markdown]
 # Real data come with no answers, so this lesson simulates them. `optics` is the design of the LHC's magnets,
@@ -39,9 +38,8 @@ kind = ring.faults["x"]
 kind.value_counts()
 
 # %% [markdown]
-# No method will see `kind`: we keep it
-# to mark them. "Out of step" is a BPM that reports one turn early or late, and "wrong gain" one that
-# multiplies every reading by a constant.
+# No method will see `kind`: we keep it to mark them. "Out of step" is a BPM that reports one turn early or
+# late, and "wrong gain" one that multiplies every reading by a constant.
 #
 # **Exercise.** Write `two_rates(flagged, faulty)` for two Series of True and False. Return the **recall**,
 # the share of faulty BPMs that are flagged, and then the share of good BPMs that are flagged.
@@ -90,7 +88,7 @@ def isolation_scores(ring):
 practice = lhc.simulate(turns=250, seed=1, model=optics)
 scores = isolation_scores(practice)
 good = practice.faults["x"][scores.index] == "good"
-for limit in [0.45, 0.5, 0.55, 0.6, 0.65, 0.7]:
+for limit in [0.4, 0.45, 0.5, 0.55, 0.6, 0.65]:
     flagged = scores > limit
     print(f"limit {limit:.2f}: finds {flagged[~good].mean():4.0%}, accuses {flagged[good].mean():5.1%}")
 

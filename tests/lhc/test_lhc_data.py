@@ -13,6 +13,7 @@ from challenge import lhc, open_challenge
 from challenge.lhc.folders import build_stand_in
 from challenge.registry import Unavailable
 from grader import Refusal
+from grader.display import data_in_use
 
 
 def test_importing_loads_no_heavy_library():
@@ -125,3 +126,13 @@ def test_another_machine_has_no_insertion_regions_to_shade(ring):
     model = ring.model.set_axis([f"pickup{number}" for number in range(512)])
     assert len(lhc.plot_ring(ring.model["BETX"], ring.model).collections) == 1
     assert not lhc.plot_ring(model["BETX"], model).collections
+
+
+@pytest.mark.real_data("lhc")
+def test_real_optics_do_not_make_simulated_readings_real():
+    optics = lhc.load_model("auto")
+    assert len(optics) == 551 and not data_in_use.presumed()
+    assert lhc.load("auto").spec.name == "bpm-faults"
+    assert data_in_use.is_all_simulated() and data_in_use.presumed() == {"simulated"}
+    lhc.load_acquisitions()
+    assert data_in_use.presumed() == {"real", "simulated"}
