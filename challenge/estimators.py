@@ -27,6 +27,27 @@ class NamedClasses(ClassifierMixin, BaseEstimator):
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
 
 
+class StandardisedTarget(RegressorMixin, BaseEstimator):
+    """Shows a regressor its target with a mean of 0 and a variance of 1, whatever the unit.
+
+    scikit-learn's `TransformedTargetRegressor` would scale XGBoost's answers back in their own 32 bits,
+    which hold neither 1e42 nor the seconds of a GPS time.
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any) -> Self:
+        y = np.asarray(y, dtype=float)
+        self.mean_ = y.mean()
+        self.spread_ = y.std()
+        self.estimator_ = clone(self.estimator).fit(X, (y - self.mean_) / (self.spread_ or 1))
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.mean_ + self.spread_ * self.estimator_.predict(X).astype(float)
+
+
 class WithErrorBars(RegressorMixin, BaseEstimator):
     """Gives a regressor one error bar for all rows: its error on the last fifth of the training rows."""
 

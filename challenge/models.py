@@ -17,14 +17,18 @@ _INSTRUMENTS = ["glitches", "lhc", "dst"]
 
 
 def _general(name: str, classify: bool) -> Any:
-    """A model for a table of numbers and categories, with holes."""
+    """A model for a table of numbers and categories, with holes, that has the same skill in any unit.
+
+    Trees work in 32-bit floats, and take values within 1e-7 of each other for equal. That would wipe out a
+    charge in coulombs or the seconds of a GPS time, so they are shown each number's quantile instead.
+    """
     from sklearn import ensemble, neural_network, tree
-    from sklearn.compose import TransformedTargetRegressor, make_column_selector, make_column_transformer
+    from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
 
-    from challenge.estimators import NamedClasses
+    from challenge.estimators import NamedClasses, StandardisedTarget
 
     def make(module: Any, family: str, **settings: Any) -> Any:
         return getattr(module, family + ("Classifier" if classify else "Regressor"))(**settings)
@@ -34,8 +38,7 @@ def _general(name: str, classify: bool) -> Any:
 
     def network() -> Any:
         layers = make(neural_network, "MLP", hidden_layer_sizes=[70], activation="tanh", random_state=7)
-        scaled = layers if classify else TransformedTargetRegressor(layers, transformer=StandardScaler())
-        return make_pipeline(QuantileTransformer(n_quantiles=50, random_state=7), StandardScaler(), scaled)
+        return make_pipeline(StandardScaler(), layers)
 
     def blend() -> Any:
         members = [("boosted", boosted()), ("extra", make(ensemble, "ExtraTrees", n_jobs=-1, random_state=7))]
@@ -51,12 +54,15 @@ def _general(name: str, classify: bool) -> Any:
         "reference": blend,
     }
     model = makers[name]()
+    numbers = make_pipeline(
+        SimpleImputer(strategy="median", add_indicator=True),
+        QuantileTransformer(n_quantiles=50, subsample=None),
+    )
     categories = OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=30, sparse_output=False)
     columns = make_column_transformer(
-        (SimpleImputer(strategy="median", add_indicator=True), make_column_selector(dtype_include="number")),
-        remainder=categories,
+        (numbers, make_column_selector(dtype_include="number")), remainder=categories
     )
-    return make_pipeline(columns, NamedClasses(model) if classify else model)
+    return make_pipeline(columns, NamedClasses(model) if classify else StandardisedTarget(model))
 
 
 def _own_models(task: Challenge) -> dict[str, Callable[[], Any]]:

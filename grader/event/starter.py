@@ -14,19 +14,38 @@ token = os.environ.get("GLITCHLAB_TOKEN") or getpass("Your team's token: ")
 task = open_challenge({address}, token=token)
 task"""
 
-_MODEL = """\
+_PREPARE = """\
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.{module} import {estimator}
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 
+numbers = make_pipeline(SimpleImputer(strategy="median"), QuantileTransformer(n_quantiles=50))
 prepare = make_column_transformer(
-    (SimpleImputer(strategy="median"), make_column_selector(dtype_include="number")),
+    (numbers, make_column_selector(dtype_include="number")),
     remainder=OneHotEncoder(handle_unknown="infrequent_if_exist", max_categories=30, sparse_output=False),
 )
-model = make_pipeline(prepare, {estimator}({settings}))
 X, y = task.train[task.features], task.train[task.spec.target]"""
+
+_FOR_CLASSES = """\
+from sklearn.ensemble import RandomForestClassifier
+
+model = make_pipeline(prepare, RandomForestClassifier(n_estimators=30, n_jobs=-1))"""
+
+_FOR_NUMBERS = """\
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.preprocessing import StandardScaler
+
+forest = RandomForestRegressor(n_estimators=30, n_jobs=-1)
+# The forest learns the target in standard deviations from its mean, and answers in the target's own unit.
+regressor = TransformedTargetRegressor(forest, transformer=StandardScaler(), check_inverse=False)
+model = make_pipeline(prepare, regressor)"""
+
+_ADD_ERROR_BARS = """\
+from challenge.estimators import WithErrorBars
+
+model = make_pipeline(prepare, WithErrorBars(regressor))"""
 
 _VALIDATE = """\
 ask = task.spec.prediction.ask  # predict or predict_proba, as this challenge needs
@@ -38,11 +57,27 @@ model.fit(X, y)
 task.submit(ask(model, task.test[task.features]))"""
 
 
-def _model(spec: Spec) -> str:
-    if spec.prediction.asks_for_spread:
-        return _MODEL.format(module="linear_model", estimator="BayesianRidge", settings="")
-    estimator = "RandomForestClassifier" if spec.prediction.has_classes else "RandomForestRegressor"
-    return _MODEL.format(module="ensemble", estimator=estimator, settings="n_estimators=30, n_jobs=-1")
+def _modelling_steps(spec: Spec) -> list[tuple[str, str]]:
+    """The prose and the code that lead to an unfitted `model`."""
+    kind = spec.prediction
+    steps = [
+        (
+            "First prepare the features. This fills in holes, turns categories into numbers, and replaces "
+            "each number by its quantile, from 0 to 1. Without that last step the units would matter: to a "
+            "tree, all charges in coulombs look like zero.",
+            _PREPARE,
+        ),
+        ("A simple model, for you to improve.", _FOR_CLASSES if kind.has_classes else _FOR_NUMBERS),
+    ]
+    if kind.asks_for_spread:
+        steps.append(
+            (
+                "This challenge also asks for error bars. The simplest is one for all rows: the model's "
+                "error on training rows that were held back from it. Can you tell which rows are harder?",
+                _ADD_ERROR_BARS,
+            )
+        )
+    return steps
 
 
 def starter_notebook(spec: Spec, address: str) -> str:
@@ -61,10 +96,7 @@ def starter_notebook(spec: Spec, address: str) -> str:
     ]
     if spec.features:
         steps += [
-            (
-                "A simple model, for you to improve. It fills in holes, and turns categories into numbers.",
-                _model(spec),
-            ),
+            *_modelling_steps(spec),
             (
                 "Cross-validation costs you no entry, and gives a full report. Choose your models by it.",
                 _VALIDATE,
@@ -82,7 +114,10 @@ def starter_notebook(spec: Spec, address: str) -> str:
     for prose, code in steps:
         cells.append({"cell_type": "markdown", "source": prose})
         cells.append({"cell_type": "code", "source": code, "outputs": [], "execution_count": None})
-    closing = "After the close, `task.receipt()` gives your final entry's private score and its full report."
+    closing = (
+        "After the close, `task.receipt()` displays your final entry's full report. "
+        "`task.receipt().private` holds its scores on the private rows, by metric."
+    )
     cells.append({"cell_type": "markdown", "source": closing})
     notebook = {
         "cells": [cell | {"id": f"cell-{number}", "metadata": {}} for number, cell in enumerate(cells)],

@@ -46,7 +46,10 @@ def ams(rows: Rows) -> np.ndarray:
         selected = ratio(selected, rows.class_sizes) * rows.totals
     signal = selected[:, rows.signal]
     background = np.delete(selected, rows.signal, axis=1).sum(axis=1) + AMS_REGULARISER
-    return np.sqrt(2 * ((signal + background) * np.log1p(signal / background) - signal).clip(0))
+    share = signal / background
+    squared = 2 * ((signal + background) * np.log1p(share) - signal)
+    series = signal * share * (1 - share / 3)  # for a signal so faint that the two terms above cancel
+    return np.sqrt(np.where(share < 1e-5, series, squared).clip(0))
 
 
 def log_loss(rows: Rows) -> np.ndarray:
