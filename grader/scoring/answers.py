@@ -10,7 +10,7 @@ import numpy as np
 
 from grader.errors import Refusal, listing
 from grader.reading.tables import Table
-from grader.scoring.rows import Rows
+from grader.scoring.rows import Rows, class_labels
 from grader.scoring.spec import Spec
 from grader.scoring.units import Units
 
@@ -65,7 +65,8 @@ class AnswerKey(AskedRows):
     def rows(self, predicted: np.ndarray) -> Rows:
         """What a metric's formula takes."""
         spec = self.spec
-        # Where no class is the signal, the last stands in, as scikit-learn's positive class does.
-        signal = spec.classes.index(spec.signal_class) if spec.signal_class else len(spec.classes) - 1
+        # Where no class is the signal, the one that sorts last stands in, as in scikit-learn.
+        last = int(class_labels(spec.classes).argmax()) if spec.classes else -1
+        signal = spec.classes.index(spec.signal_class) if spec.signal_class else last
         totals = [spec.totals[name] for name in spec.classes] if spec.totals else []
         return Rows(self.truth, predicted, self.weights, spec.classes, signal, totals)

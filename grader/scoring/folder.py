@@ -223,8 +223,9 @@ class Challenge(Displayable):
 
         Parameters
         ----------
-        predictions : list of arrays
-            One for each of `folds()`, with a prediction for each row that the fold holds out.
+        predictions : list of arrays or DataFrames
+            One for each of `folds()`, with a prediction for each row that the fold holds out, in that order.
+            Several columns of a DataFrame are told apart by their names.
         name : str
             What the report calls it.
 
@@ -246,13 +247,15 @@ class Challenge(Displayable):
         >>> task.grade_folds(by_fold).metrics["f1_micro"].value > 0.6
         True
         """
+        from grader.scoring.frames import as_rows
+
         predicted_rows = np.concatenate([rows for _, rows in self.folds(len(predictions))])
         if len(predicted_rows) != sum(map(len, predictions)):
             raise Refusal("Give one array for each of task.folds(), with a prediction for each of its rows.")
         keep = np.zeros(len(self._training_key.ids), dtype=bool)
         keep[predicted_rows] = True
         key = self._training_key.subset(keep)
-        in_order = np.concatenate(predictions)[np.argsort(predicted_rows)]
+        in_order = np.concatenate([as_rows(each) for each in predictions])[np.argsort(predicted_rows)]
         return score_predictions(key, read_submission(in_order, key), name, "held-out training row")
 
     def blocks(self) -> list[Block]:

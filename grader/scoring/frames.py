@@ -31,6 +31,14 @@ def as_table(submission: Any, asked: AskedRows) -> Table:
     return from_frame(submission, NAME)
 
 
+def as_rows(predictions: Any) -> np.ndarray:
+    """An array with an entry for each row. A table of several named columns keeps their names, in dicts."""
+    is_table = isinstance(predictions, pd.DataFrame) and predictions.shape[1] > 1
+    if is_table and not isinstance(predictions.columns, pd.RangeIndex):
+        return np.array(predictions.to_dict("records"))
+    return np.asarray(predictions)
+
+
 def from_frame(frame: pd.DataFrame, name: str) -> Table:
     columns = [_cells(column) for _, column in frame.items()]
     return Table(name, [str(title) for title in frame.columns], columns, range(len(frame)))
@@ -72,6 +80,11 @@ def _from_array(submission: Any, asked: AskedRows) -> Table:
             f"{NAME} has the shape {values.shape}, but there are {rows:,} test rows.\n"
             "Predict every row of the test table, in its order."
         )
+    if values.ndim == 1 and all(isinstance(row, dict) for row in values):  # which name their own columns
+        named = pd.DataFrame(values.tolist())
+        if match_key(asked.spec.id) not in (match_key(str(title)) for title in named.columns):
+            named.insert(0, asked.spec.id, asked.ids)
+        return from_frame(named, NAME)
     columns = asked.spec.prediction.from_array(values)
     cells = [_cells(pd.Series(column).infer_objects()) for column in columns.values()]
     return Table(NAME, [asked.spec.id, *columns], [asked.ids, *cells], range(rows))

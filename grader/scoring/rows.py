@@ -19,6 +19,11 @@ def are_whole_numbers(classes: list[str]) -> bool:
     return bool(classes) and all(re.fullmatch(r"0|-?[1-9]\d{0,8}", name) for name in classes)
 
 
+def class_labels(classes: list[str]) -> np.ndarray:
+    """The classes as scikit-learn is given them. It orders them by sorting these."""
+    return np.array(classes, dtype=int if are_whole_numbers(classes) else object)
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
     """Truth and predictions, and weighted sums over them.
@@ -41,10 +46,11 @@ class Rows:
         """Truth and predictions as its metrics take them, and so an organiser's own."""
         if not self.classes:
             return self.truth, self.predicted
-        names = np.array(self.classes, dtype=int if are_whole_numbers(self.classes) else object)
+        names = class_labels(self.classes)
         if self.predicted.ndim == 1:
             return names[self.truth], names[self.predicted]
-        return names[self.truth], self.predicted[:, self.signal] if len(names) == 2 else self.predicted
+        columns = self.signal if len(names) == 2 else np.argsort(names)
+        return names[self.truth], self.predicted[:, columns]
 
     def sum(self, values: np.ndarray | float = 1.0) -> np.ndarray:
         """The weighted sum of a value for each row. Shape (versions,)."""

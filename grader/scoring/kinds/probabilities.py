@@ -69,11 +69,28 @@ class Probabilities(Kind):
                 f"Give both probabilities, in columns called {' and '.join(self.classes)}."
             )
 
+    @property
+    def _order_is_in_doubt(self) -> bool:
+        """Whether a model's columns hang on how it read the classes: as text, 13 comes before 2."""
+        try:
+            as_numbers = sorted(self.classes, key=float)
+        except ValueError:
+            return False
+        return not self.classes == as_numbers == sorted(self.classes)
+
     def from_array(self, values: np.ndarray) -> dict[str, np.ndarray]:
         if len(self.classes) == 2 and values.size == len(values):
             raise Refusal(
                 f"One number a row could be the probability of {' or of '.join(self.classes)}.\n"
                 "Pass both columns of model.predict_proba(), or a table with a column named for the class."
+            )
+        if self._order_is_in_doubt:
+            raise Refusal(
+                "An array does not say which column is which class, and a model orders these classes by how "
+                f"it read them: {listing(sorted(self.classes, key=float), 5)} as numbers, but "
+                f"{listing(sorted(self.classes), 5)} as text.\n"
+                "In place of model.predict_proba(X), pass task.spec.prediction.ask(model, X), which names "
+                "the columns. So does a table with the ids, made with columns=model.classes_."
             )
         return super().from_array(values)
 
@@ -90,14 +107,22 @@ class Probabilities(Kind):
         return dict(zip(self.classes, (sizes / sizes.sum()).tolist(), strict=True))
 
     def ask(self, model: Any, features: Any) -> np.ndarray:
+        """A column for each of `classes` or, where such an array would be refused, a dict for each row."""
         if not hasattr(model, "predict_proba"):
             raise Refusal(f"this challenge needs probabilities, and {type(model).__name__} gives none.")
+        if self._order_is_in_doubt and not hasattr(model, "classes_"):
+            raise Refusal(
+                f"the classes sort differently as numbers and as text, so {type(model).__name__} must say "
+                "which column of predict_proba() is which. Let its fit() list them in self.classes_."
+            )
         answered = np.asarray(model.predict_proba(features))
         known = [str(name) for name in getattr(model, "classes_", self.classes)]
         if answered.shape[1:] != (len(known),) or not set(known) <= set(self.classes):
             raise Refusal(f"predict_proba() must give one column for each of {listing(self.classes, 5)}.")
         probabilities = np.zeros((len(answered), len(self.classes)))  # a class may lack training rows
         probabilities[:, [self.classes.index(name) for name in known]] = answered
+        if self._order_is_in_doubt:
+            return np.array([dict(zip(self.classes, row, strict=True)) for row in probabilities.tolist()])
         return probabilities
 
     def imaginary_predictions(self, classes: np.ndarray) -> np.ndarray:
