@@ -12,7 +12,7 @@ import numpy as np
 
 from grader.errors import Refusal, abbreviate, listing
 from grader.reading.cells import Table, match_key
-from grader.reading.numbers import LARGEST, MISSING, mostly_numbers, parse_numbers
+from grader.reading.numbers import LARGEST, MISSING, looks_rounded, mostly_numbers, parse_numbers
 
 _ERROR = re.compile(r"#N/A|#NAME\?|#[A-Z/0]+!|nan|NaN")
 _WHOLE = re.compile(r"-?\d+(\.0)?")
@@ -113,10 +113,14 @@ def _filled(table: Table, name: str) -> list[str]:
 def read_ids(table: Table, name: str) -> np.ndarray:
     cells = _filled(table, name)
     if len(set(cells)) < len(cells):
-        repeated = listing(cell for cell, count in Counter(cells).items() if count > 1)
+        repeated = [cell for cell, count in Counter(cells).items() if count > 1]
+        if all(map(looks_rounded, cells)):
+            advice = "These were rounded, as a spreadsheet does to long numbers. To keep them, save as text."
+        else:
+            advice = f"If rows with one {name} belong together, add --group {abbreviate(name)!r}."
         raise Refusal(
-            f"{table.name}: {name} repeats {repeated}.\nLeave out --id, and ids are made for you. "
-            f"If rows with one {name} belong together, add --group {abbreviate(name)!r}."
+            f"{table.name}: {name} repeats {listing(repeated)}.\n"
+            f"Leave out --id, and ids are made for you. {advice}"
         )
     return np.array(cells, dtype=object)
 

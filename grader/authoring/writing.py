@@ -17,6 +17,7 @@ from grader.authoring.columns import is_text
 from grader.display.blocks import Stamp
 from grader.drafts import draft_of
 from grader.errors import Refusal, abbreviate
+from grader.reading.time_formats import in_one_format
 from grader.scoring.folder import Challenge
 from grader.scoring.own_metric import describe
 from grader.scoring.spec import Spec
@@ -111,9 +112,11 @@ def write_folder(
     refuse_used_folder(folder)
     if spec.metric_file and not metric_file:
         raise Refusal(f"The challenge is ranked by {spec.metric_file}. Pass its path as metric_file.")
+    train, test = _with_times_alike(spec, train, test)
     tables = _tables(spec, train, test)
     if source_rows:
-        tables["private/source_rows.csv"] = source_rows
+        ids = _times_alike(source_rows["id"], keep_distinct=True)
+        tables["private/source_rows.csv"] = source_rows | {"id": ids}
     spec = with_totals(spec, [train, test])
     folder.parent.mkdir(parents=True, exist_ok=True)
     with draft_of(folder) as draft:
@@ -134,6 +137,26 @@ def write_folder(
         if folder.exists():
             folder.rmdir()
     return Challenge(folder)
+
+
+def _with_times_alike(spec: Spec, train: Columns, test: Columns) -> tuple[Columns, Columns]:
+    """Each column of times in one format, which is the same in both tables. Classes keep their names."""
+    train = dict(train)
+    test = dict(test)
+    for title in (train.keys() & test.keys()) - {spec.target}:
+        if is_text(train[title]) and is_text(test[title]):
+            both = _times_alike(np.concatenate([train[title], test[title]]), title in (spec.id, spec.group))
+            train[title], test[title] = np.split(both, [len(train[title])])
+    return train, test
+
+
+def _times_alike(column: np.ndarray, keep_distinct: bool) -> np.ndarray:
+    """With `keep_distinct`, a column is left alone if two of its names would become one."""
+    cells = column.tolist()
+    alike = in_one_format(cells)
+    if alike is cells or (keep_distinct and len(set(alike)) < len(set(cells))):
+        return column
+    return np.array(alike, dtype=object)
 
 
 def _tables(spec: Spec, train: Columns, test: Columns) -> dict[str, Columns]:

@@ -65,7 +65,10 @@ class Receipt(Displayable):
 
     @property
     def private(self) -> dict[str, Score] | None:
-        """Like `metrics`, on the private test rows. None until the close."""
+        """Like `metrics`, a dict of a `Score` by name, on the private test rows. None until the close.
+
+        The full report on those rows is what the receipt itself displays, and is in `to_dict()["private"]`.
+        """
         return read_scores(self.spec, self.answer["private"]["metrics"]) if "private" in self.answer else None
 
     def to_dict(self) -> dict[str, Any]:

@@ -49,6 +49,16 @@ def mostly_numbers(cells: Sequence[str]) -> bool:
     return bool(values) and sum(map(bool, map(_NUMERIC.fullmatch, values))) >= 0.9 * len(values)
 
 
+def looks_rounded(cell: str) -> bool:
+    """Whether it may be what a spreadsheet, or a column of floats, leaves of a long whole number."""
+    if re.fullmatch(r"-?\d(?:[.,]\d+)?[eE]\+\d\d", cell):
+        return True
+    digits = cell.removeprefix("-").removesuffix(".0")
+    if not re.fullmatch(r"[0-9]{16,40}", digits):
+        return False
+    return not digits[15:].strip("0") or 2**53 < int(digits) == float(digits)
+
+
 def parse_numbers(table: Source, cells: list[str]) -> np.ndarray:
     """One finite number per cell of a column of `table`. The whole column decides what a comma means."""
     values = None

@@ -35,6 +35,14 @@ class Kind(ABC):
         """What a submission holds beside the id."""
         return [self.target]
 
+    def check_names(self, id_column: str) -> None:
+        """Refuse an id column whose name a submission needs for its predictions."""
+        if id_column in self.columns:
+            raise Refusal(
+                f"a submission needs the column {abbreviate(id_column)} for its predictions, so the ids "
+                "cannot have that name. Rename their column in your table."
+            )
+
     @property
     def headings(self) -> list[str]:
         """What marks a submission's header, even one that lacks some of the `columns`."""
@@ -82,7 +90,7 @@ class Kind(ABC):
         """The best guess that ignores the features, by column, from the training rows."""
 
     def ask(self, model: Any, features: Any) -> np.ndarray:
-        """A fitted scikit-learn model's predictions, in the form that `from_array` takes."""
+        """A fitted scikit-learn model's predictions, as an array that serves as a submission."""
         return np.asarray(model.predict(features))
 
     def imaginary_predictions(self, classes: np.ndarray) -> np.ndarray:

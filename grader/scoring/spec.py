@@ -117,11 +117,7 @@ class Spec:
             raise Refusal(
                 f"{self.weight} is the weight, so it can be nothing else. Above all, not a feature."
             )
-        columns = [self.id, *self.prediction.columns]
-        if len(set(columns)) < len(columns):
-            raise Refusal(
-                f"a submission would need the columns {listing(columns, 9)}. Rename the one that repeats."
-            )
+        self.prediction.check_names(self.id)
 
     def _require_one_of(self, key: str, choices: Sequence[str]) -> None:
         if getattr(self, key) not in choices:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from itertools import repeat
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,9 @@ from typing import Any
 import numpy as np
 
 from grader.errors import Refusal, abbreviate, counted, listing
+from grader.reading.numbers import looks_rounded
 from grader.reading.tables import Table, match_key, read_table
+from grader.reading.time_formats import in_one_format
 from grader.scoring.answers import AskedRows
 from grader.scoring.spec import SIMULATED_ID_PREFIX
 
@@ -80,6 +83,9 @@ def _positions(table: Table, ids: list[str], asked: AskedRows) -> np.ndarray:
     positions = np.fromiter(map(asked.positions.get, ids, repeat(-1)), dtype=np.intp, count=len(ids))
     for index in np.flatnonzero(positions < 0):  # an id 7 comes out of a column of floats as 7.0
         positions[index] = asked.positions.get(ids[index].removesuffix(".0"), -1)
+    unmatched = np.flatnonzero(positions < 0)
+    if len(unmatched):
+        positions[unmatched] = _positions_as_times([ids[index] for index in unmatched], asked)
     strangers = np.flatnonzero(positions < 0)
     if len(strangers):
         raise _unknown_ids(table, ids, strangers.tolist(), asked)
@@ -91,6 +97,15 @@ def _positions(table: Table, ids: list[str], asked: AskedRows) -> np.ndarray:
             "Did a dropna() remove them? Every row of test.csv needs a prediction."
         )
     return positions
+
+
+def _positions_as_times(ids: list[str], asked: AskedRows) -> list[int]:
+    """An id that is a time comes out of a spreadsheet, or of pandas, in another format. -1 for no match."""
+    alike = in_one_format([*asked.ids, *ids])
+    known = alike[: len(asked.ids)]
+    counts = Counter(known)
+    positions = {time: position for position, time in enumerate(known) if counts[time] == 1}
+    return [positions.get(time, -1) for time in alike[len(asked.ids) :]]
 
 
 def _unknown_ids(table: Table, ids: list[str], strangers: list[int], asked: AskedRows) -> Refusal:
@@ -105,9 +120,23 @@ def _unknown_ids(table: Table, ids: list[str], strangers: list[int], asked: Aske
         return refusal(empty, "empty", "Give each row its id, and delete rows of notes or totals.")
     training = asked.training_ids()
     trained = [index for index in strangers if ids[index] in training]
+    # Among ids that lie close together, a rounded one may well be a training row's.
+    if len(trained) < len(strangers) and _were_rounded([ids[index] for index in strangers], asked):
+        return refusal(
+            strangers,
+            "rounded",
+            "A spreadsheet, or a column of floats, cannot hold all the digits of such long ids. Write the "
+            f"file as CSV from your program, with {asked.spec.id} copied from test.csv as text (dtype=str), "
+            "and do not save it from a spreadsheet.",
+        )
     if trained:
         return refusal(trained, "from train.csv", "Predict the rows of test.csv, and only those.")
     return refusal(strangers, "not in test.csv", _likely_cause(ids[strangers[0]], asked))
+
+
+def _were_rounded(strangers: list[str], asked: AskedRows) -> bool:
+    has_long_numbers = any(len(known) >= 12 and known.removeprefix("-").isdigit() for known in asked.ids)
+    return has_long_numbers and all(map(looks_rounded, strangers))
 
 
 def _likely_cause(stranger: str, asked: AskedRows) -> str:

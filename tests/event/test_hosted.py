@@ -36,7 +36,10 @@ def test_an_event_is_a_task_and_outlives_the_network(serve, event, glitchlab):
     assert task.folder.is_relative_to(paths.cache().resolve())
 
     event.schedule.close_now()
-    assert task.receipt().private["f1_macro"].value == 1
+    receipt = task.receipt()
+    assert receipt.private.keys() == receipt.metrics.keys() and receipt.private["f1_macro"].value == 1
+    assert "private test rows" in str(receipt) and "Confusion matrix" in receipt._repr_html_()
+    assert receipt.to_dict()["private"]["per_class"]["a"]["recall"] == 1
     assert "not ranked" in str(task.submit(["a"] * 300, practice=True))
     server.kill()
     server.wait()

@@ -33,9 +33,21 @@ class ErrorBars(Regression):
             f"in the column {SIGMA}."
         )
 
+    def check_names(self, id_column: str) -> None:
+        if SIGMA in (self.target, id_column):
+            role = "target" if self.target == SIGMA else "id"
+            raise Refusal(
+                f"The {role} cannot be called {SIGMA}: in a submission, the error bars take that name.\n"
+                f"Rename that column in your table, such as to {SIGMA}_{role}."
+            )
+        super().check_names(id_column)
+
     def read(self, table: Table, spare: list[str]) -> np.ndarray:
         if table.title_of(SIGMA) is None:
             table.require(SIGMA, self.instructions)
+        # Case is forgiven in titles, but a target called Sigma must not pass for its own error bar.
+        if match_key(self.target) == SIGMA and not set(self.columns) <= set(table.header):
+            raise Refusal(f"{table.name} needs both {self.target} and {SIGMA}.\n{self.instructions}")
         others = [title for title in spare if match_key(title) != SIGMA]
         return np.column_stack([super().read(table, others), table.numbers(SIGMA)])
 
