@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from itertools import repeat
 from os import PathLike
@@ -16,6 +17,8 @@ from grader.reading.tables import Table, match_key, read_table
 from grader.reading.time_formats import in_one_format
 from grader.scoring.answers import AskedRows
 from grader.scoring.spec import SIMULATED_ID_PREFIX
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]|$)")
 
 
 def read_submission(submission: Any, asked: AskedRows) -> np.ndarray:
@@ -145,6 +148,11 @@ def _likely_cause(stranger: str, asked: AskedRows) -> str:
         return f"These ids are of simulated data. Grade them with --challenge {asked.spec.name}-sim."
     if not simulated and asked.ids[0].startswith(SIMULATED_ID_PREFIX):
         return f"{asked.spec.name} is simulated, and its ids start with sim-. Is the file for the real data?"
+    if _ISO_DATE.match(asked.ids[0]) and stranger[0].isdigit() and not _ISO_DATE.match(stranger):
+        return (
+            f"test.csv writes its times like {abbreviate(asked.ids[0])}. A spreadsheet rewrites them when it "
+            "saves a CSV, so write the file from your program."
+        )
     for known in asked.ids:
         if known.casefold() == stranger.casefold():
             return f"Ids are case-sensitive: test.csv has {abbreviate(known)}. Copy them unchanged."

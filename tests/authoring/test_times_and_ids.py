@@ -94,6 +94,13 @@ def test_two_ids_for_one_time_stay_apart(tmp_path):
         task.grade({"id": ["2026-03-01", "2026-03-01 00:00:00"], "label": [1, 2]})
 
 
+@pytest.mark.parametrize("rewritten", ["01/03/2026 12:00", "1 Mar 2026 12:00", "46082.5"])
+def test_times_that_a_spreadsheet_rewrote_are_refused_with_the_cause(tmp_path, rewritten):
+    task = make_challenge(tmp_path / "task", {"2026-03-01 12:00:00": 1.0})
+    with pytest.raises(Refusal, match="A spreadsheet rewrites them"):
+        task.grade({"id": [rewritten], "label": [1]})
+
+
 ROUNDINGS = {
     "floats": float,
     "floats made whole again": lambda number: int(float(number)),
