@@ -98,7 +98,7 @@ class HeatMap:
 
 def amount(count: float) -> str:
     """A number of rows, or a sum of weights."""
-    return f"{count:,.0f}" if isinstance(count, int) or count >= 100 else f"{count:.3g}"
+    return f"{count:,.0f}" if isinstance(count, int) or 100 <= count < 1e9 else f"{count:.3g}"
 
 
 @dataclass(frozen=True)

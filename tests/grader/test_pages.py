@@ -11,7 +11,7 @@ from selenium.webdriver.common.print_page_options import PrintOptions
 
 from challenge import open_challenge
 from grader import compare
-from grader.display.blocks import Displayable, Heading, HeatMap
+from grader.display.blocks import Displayable, Heading, HeatMap, amount
 from grader.handins.marks import Mark, Marks
 from tests.helpers import needs_program
 
@@ -105,3 +105,8 @@ def test_backticks_mark_code_and_the_rest_stays_text():
     page = BeautifulSoup(Marks("x.ipynb", "lesson", "", [mark])._repr_html_(), "html.parser")
     assert [code.text for code in page("code")] == ["a<b"]
     assert page.li.text == "gini: O`Neil and O`Hara: is a<b true? <b>"
+
+
+def test_a_sum_of_weights_is_short_in_any_unit():
+    sums = [1234, 1234.4, 12.34, 1.234e-21, 1.234e42]
+    assert [amount(each) for each in sums] == ["1,234", "1,234", "12.3", "1.23e-21", "1.23e+42"]
