@@ -24,7 +24,7 @@ class Item:
     setup: str = ""
     """Hidden code that a hidden check's call needs."""
     data: dict[str, str] = field(default_factory=dict)
-    """The lesson's own names in a check's call, each with the fingerprint of the statement that makes it."""
+    """The lesson's own names that it reads, each with the fingerprint of the statement that makes it."""
     visible: list[str] = field(default_factory=list)
     """The fingerprints of those statements of a test that students see."""
 
@@ -48,6 +48,10 @@ class Key:
     """The lecturer's own modules of checks, hidden parts included."""
     hidden: list[str] = field(default_factory=list)
     """The lines of code that students must never see."""
+    constants: list[str] = field(default_factory=list)
+    """The lesson's own names whose values no solution alters in place."""
+    inputs: dict[str, list[str]] = field(default_factory=dict)
+    """The lesson's own names that each statement makes data from, by its fingerprint."""
 
     @property
     def points(self) -> float:

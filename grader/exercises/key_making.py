@@ -14,6 +14,7 @@ from grader.errors import Refusal, abbreviate
 from grader.exercises import regions
 from grader.exercises.key import Item, Key
 from grader.exercises.notebooks import edition, read_cells, role, with_secrets
+from grader.exercises.origins import Origins
 from grader.exercises.statements import (
     as_python,
     asserts,
@@ -64,6 +65,12 @@ class _Cell:
         return [each for mark, each in self.solved.items() if mark not in self.blank]
 
     @property
+    def solved_up_to(self) -> int:
+        """The place in `full` after its last solution."""
+        places = (place for place, (mark, _) in enumerate(self.full) if _solves(self, mark))
+        return max(places, default=-1) + 1
+
+    @property
     def stubs(self) -> dict[str, ast.stmt]:
         return {mark: each for mark, each in self.blank.items() if mark not in self.solved}
 
@@ -97,15 +104,20 @@ class _KeyMaker:
         self.given: list[str] = []
         self.made_by: dict[str, str] = {}
         """The statement of the lesson that last bound each name."""
+        self.origins = Origins(self.imported)
 
     def key(self, lesson: str) -> Key:
         for cell in self.cells:
             if re.search(r"^\s*#+\s*(HASHED )?AUTOTEST\b", cell.full_text, re.MULTILINE):
                 raise Refusal("nbgrader's AUTOTEST is not supported. Write those tests as asserts.")
+            for mark, statement in cell.full[: cell.solved_up_to]:
+                self.origins.follow(mark, statement, is_solution=_solves(cell, mark))
             for item in self._nbgrader_items(cell) if self.is_nbgrader else self._items(cell):
                 if item.name in self.items:
                     raise Refusal(f"two exercises are called {item.name}. Give each a name of its own.")
                 self.items[item.name] = item
+            for mark, statement in cell.full[cell.solved_up_to :]:
+                self.origins.follow(mark, statement, is_solution=False)
             self._note_given(cell, len(cell.full))
         stubbed = Counter(
             name
@@ -124,6 +136,8 @@ class _KeyMaker:
             cells=[cell.id for cell in self.cells] if by_hand else [],
             locked={cell.id: cell.full_text for cell in self.cells if _is_locked(cell)},
             hidden=[line.strip() for part in hidden for line in part.splitlines()],
+            constants=sorted(self.origins.constants),
+            inputs=self.origins.inputs,
         )
 
     def _note_given(self, cell: _Cell, up_to: int) -> None:
@@ -165,9 +179,7 @@ class _KeyMaker:
         }
         for_the_cell = next(filter(None, (_in_comment(line) for line in lines if "check(" not in line)), None)
 
-        solved_up_to = max(
-            (place + 1 for place, (mark, _) in enumerate(cell.full) if _solves(cell, mark)), default=0
-        )
+        solved_up_to = cell.solved_up_to
         rest = [
             each for place, (_, each) in enumerate(cell.full) if place >= solved_up_to and place not in calls
         ]
@@ -179,7 +191,10 @@ class _KeyMaker:
             visible = [mark for mark in visible if not self._call_in(cell.blank[mark])]
             code = "\n".join(map(ast.unparse, rest))
             name = self._unused(answers[0] if answers else "test")
-            yield Item(name, "asserts", _number(for_the_cell), cell.id, code, answers, visible=visible)
+            tested, data = self.origins.split(rest)
+            answers = [each for each in dict.fromkeys([*answers, *tested]) if each not in data]
+            points = _number(for_the_cell)
+            yield Item(name, "asserts", points, cell.id, code, answers, data=data, visible=visible)
             for_the_cell = None
         elif stated and not calls:
             raise Refusal(

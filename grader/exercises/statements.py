@@ -7,6 +7,10 @@ from collections.abc import Iterator
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _OWN_SCOPE = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_ALTERING_METHODS = {
+    *["append", "extend", "insert", "pop", "remove", "clear", "update", "reverse", "sort", "fill", "resize"],
+    *["fit", "partial_fit", "fit_transform", "fit_predict", "set_params"],
+}
 
 
 def as_python(cell: str) -> str:
@@ -45,6 +49,71 @@ def bound(node: ast.AST) -> Iterator[str]:
     elif not isinstance(node, _OWN_SCOPE):
         for child in ast.iter_child_nodes(node):
             yield from bound(child)
+
+
+def read(node: ast.AST) -> set[str]:
+    """The names whose values it takes from the notebook's own scope."""
+    match node:
+        case ast.Name(name, ast.Load()):
+            return {name}
+        case ast.AugAssign(ast.Name(name)):
+            return {name} | read(node.value)
+    return set[str]().union(*map(read, ast.iter_child_nodes(node))) - _own_variables(node)
+
+
+def _own_variables(node: ast.AST) -> set[str]:
+    """Those of a function, a loop or a comprehension."""
+    match node:
+        case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
+            arguments = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+            assigned = {name for child in ast.iter_child_nodes(node) for name in bound(child)}
+            return (arguments | assigned) - _declared_global(node)
+        case ast.For():
+            return set(bound(node.target))
+        case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+            return {name for loop in node.generators for name in bound(loop.target)}
+    return set()
+
+
+def _declared_global(node: ast.AST) -> set[str]:
+    return {name for each in ast.walk(node) if isinstance(each, ast.Global) for name in each.names}
+
+
+def defines_function(statement: ast.stmt) -> bool:
+    is_lambda = isinstance(statement, ast.Assign) and isinstance(statement.value, ast.Lambda)
+    return is_lambda or isinstance(statement, _DEFINITIONS)
+
+
+def alterations(statement: ast.stmt) -> Iterator[tuple[str, str | None]]:
+    """Each name whose value it plainly alters in place, with the column if it only sets one."""
+    for node in ast.walk(statement):
+        match node:
+            case ast.Subscript(ast.Name(name), ast.Constant(str(column)), ast.Store()):
+                yield name, column
+            case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+                yield from _whole(node)
+            case ast.AugAssign(ast.Name(name)):
+                yield name, None
+            case ast.keyword("out", target):
+                yield from _whole(target)
+            case ast.Call(ast.Attribute(attr="shuffle"), [target]):
+                yield from _whole(target)
+            case ast.Call(ast.Attribute(owner, method), _, options):
+                if method in _ALTERING_METHODS or any(option.arg == "inplace" for option in options):
+                    yield from _whole(owner)
+
+
+def altered(statement: ast.stmt) -> set[str]:
+    """The notebook's names among those, and any that a function of it declares `global`."""
+    return {name for name, _ in alterations(statement)} & read(statement) | _declared_global(statement)
+
+
+def _whole(part: ast.expr) -> Iterator[tuple[str, None]]:
+    """The name that a part such as `table.loc[3]` belongs to."""
+    while isinstance(part, ast.Attribute | ast.Subscript):
+        part = part.value
+    if isinstance(part, ast.Name):
+        yield part.id, None
 
 
 def changed(statement: ast.stmt) -> set[str]:

@@ -76,12 +76,12 @@ def call_of(item: Item) -> ast.Call:
     return call
 
 
-def run_test(item: Item, run: Callable[[str], Any]) -> Verdict:
-    """`run` runs code as a cell, and returns the value that Jupyter would show under it."""
+def run_test(item: Item, run: Callable[[], Any]) -> Verdict:
+    """`run` runs the test as a cell, and returns the value that Jupyter would show under it."""
     complaints = io.StringIO()
     try:
         with contextlib.redirect_stderr(complaints):
-            last_value = run(item.code)
+            last_value = run()
     except NotImplementedError:
         return Verdict("not tried", "Its cell is still blank.")
     except AssertionError as failure:

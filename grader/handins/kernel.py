@@ -48,13 +48,16 @@ class Kernel:
 
         return run_command
 
+    def as_python(self, cell: str) -> str:
+        return self._shell.transform_cell(cell)
+
     def parse(self, cell: str) -> tuple[list[ast.stmt], str]:
         """The cell's statements, and the name under which `inspect` finds their text."""
-        code = self._shell.transform_cell(cell)
+        code = self.as_python(cell)
         return ast.parse(code).body, self._shell.compile.cache(code)
 
-    def run(self, statement: ast.stmt, filename: str) -> Any:
-        """Returns the value, if the statement is an expression."""
+    def run(self, statement: ast.stmt, filename: str, names: dict[str, Any]) -> Any:
+        """Run it with the variables `names`. Returns the value, if the statement is an expression."""
         compiler = self._shell.compile
         with compiler.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
             if isinstance(statement, ast.Expr):
@@ -62,16 +65,8 @@ class Kernel:
             else:
                 code = compiler(ast.Module([statement], []), filename, "exec")
         with self._shell.builtin_trap:
-            value = eval(code, self.names)
+            value = eval(code, names)
             return self._shell.loop_runner(value) if code.co_flags & inspect.CO_COROUTINE else value
-
-    def run_test(self, cell: str) -> Any:
-        """Returns what Jupyter would show under the cell. No traceback can find the text of a hidden test."""
-        code = self._shell.transform_cell(cell)
-        value = None
-        for statement in ast.parse(code).body:
-            value = self.run(statement, "<test>")
-        return None if code.rstrip().endswith(";") else value
 
     def end_cell(self) -> None:
         """Close the figures, as Jupyter does once it has drawn them."""

@@ -18,6 +18,7 @@ from grader.exercises.key import Item, Key
 from grader.exercises.statements import bound, changed, checked_exercise, fingerprint
 from grader.handins.judge import Judge, Verdict, answer_places, call_of, run_test
 from grader.handins.kernel import Kernel
+from grader.handins.lesson_data import LessonData
 from grader.handins.process import Report
 
 _CHECK = "_glitchlab_check"
@@ -70,8 +71,7 @@ class Replay:
         self.verdicts: dict[str, Verdict] = {}
         self.settled: set[str] = set()
         """The items that the student saw marked right."""
-        self.data: dict[tuple[str, str], Any] = {}
-        """The lesson's own values, by the statement that made each and its name."""
+        self.data = LessonData(key, self.kernel.names, lambda text: report(note=text))
         self.answered: set[str] = set()
         self.still_blank: set[str] = set()
         self.current: set[str] = set()
@@ -126,7 +126,12 @@ class Replay:
             statement = ast.fix_missing_locations(_RedirectChecks(self.checks, self.report).visit(statement))
         self._step(f"{self.where}, at `{abbreviate(first_line)}`,\n{position}")
         try:
-            self.kernel.run(statement, filename)
+            if mark in self.given:
+                with self.data.making(mark, statement, self.kernel.names):
+                    self.kernel.run(statement, filename, self.kernel.names)
+            else:
+                self.data.set_aside_before(statement)
+                self.kernel.run(statement, filename, self.kernel.names)
         except (PermissionError, RuntimeError) as error:
             if mark in self.given and _is_forbidden(error):
                 raise _Stopped(
@@ -134,10 +139,8 @@ class Replay:
                 ) from error
             raise
         if mark in self.given:
-            self.data |= {
-                (mark, name): self.kernel.names[name] for name in names if name in self.kernel.names
-            }
-        elif mark in self.blanks:
+            return
+        if mark in self.blanks:
             self.still_blank |= names
         else:
             self.answered |= names
@@ -183,7 +186,7 @@ class Replay:
             if item.kind == "check":
                 verdict = self.judge.check(item, self._arguments(item, answers))
             else:
-                verdict = run_test(item, self.kernel.run_test)
+                verdict = run_test(item, lambda: self._run_test(item))
         except _Stopped:
             verdict = Verdict("wrong", "Trying your answer did not finish, and was stopped.")
         except Exception as error:
@@ -203,18 +206,19 @@ class Replay:
                 self.settled.add(item.name)
             self.report(item=item.name, status=verdict.status, message=verdict.message, share=verdict.share)
 
+    def _run_test(self, item: Item) -> Any:
+        """Returns what Jupyter would show under the cell. No traceback can find the text of a hidden test."""
+        code = self.kernel.as_python(item.code)
+        names = self.data.names_for_test(item)
+        value = None
+        for statement in ast.parse(code).body:
+            with self.data.making(fingerprint(statement), statement, names):
+                value = self.kernel.run(statement, "<test>", names)
+        return None if code.rstrip().endswith(";") else value
+
     def _arguments(self, item: Item, answers: list[Any] | None) -> list[Any]:
         """The lesson's arguments, but for the answers that the student's own call gives."""
-        names = dict(self.kernel.names)
-        for name, statement in item.data.items():
-            if (statement, name) not in self.data:
-                if name in names:
-                    self.report(
-                        note=f"{item.name} was checked on the notebook's `{name}`, whose line was edited."
-                    )
-            elif names.get(name) is not self.data[statement, name]:
-                names[name] = self.data[statement, name]
-                self.report(note=f"{item.name} was checked on the lesson's `{name}`, not on a later one.")
+        names = self.kernel.names | self.data.in_place_of_students(item)
         exec(compile(item.setup, "<test>", "exec"), names)
         places = answer_places(item)
         as_called = dict(zip([place for place in places if places[place]], answers or [], strict=False))
