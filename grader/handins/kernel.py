@@ -21,13 +21,15 @@ class Kernel:
 
     def __init__(self, note: Callable[[str], None]) -> None:
         self._note = note
+        self.on_figure: Callable[[Any], None] | None = None
+        """Given each matplotlib figure that Jupyter would show."""
         settings = Config({"HistoryManager": {"enabled": False}})
         shell = self._shell = InteractiveShell.instance(config=settings, ipython_dir=tempfile.mkdtemp())
         self.names: dict[str, Any] = shell.user_ns
         # So that `%matplotlib inline` and `exit()` are harmless, and `display` formats nothing.
         vars(shell).update(ask_exit=lambda: None, system=self._skipping_installs(shell.system))
         vars(shell).update(getoutput=self._skipping_installs(shell.getoutput))
-        vars(shell.display_formatter).update(format=lambda *_, **__: ({}, {}))
+        vars(shell.display_formatter).update(format=self._display)
         shell.register_magic_function(lambda line: None, magic_name="matplotlib")
         for installer in ["pip", "conda", "mamba", "micromamba", "uv"]:
             shell.register_magic_function(self._skip_install, magic_name=installer)
@@ -68,8 +70,27 @@ class Kernel:
             value = eval(code, names)
             return self._shell.loop_runner(value) if code.co_flags & inspect.CO_COROUTINE else value
 
+    def show(self, value: object) -> None:
+        """What a cell displays, or ends in. Only a figure is of interest."""
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        if self.on_figure and pyplot and isinstance(value, pyplot.Figure):
+            self.on_figure(value)
+
+    def _display(self, value: object, *_: Any, **__: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        self.show(value)
+        return {}, {}
+
+    def show_open_figures(self) -> None:
+        pyplot = sys.modules.get("matplotlib.pyplot")
+        if self.on_figure and pyplot and pyplot.get_fignums():
+            current = pyplot.gcf()
+            for number in pyplot.get_fignums():
+                self.show(pyplot.figure(number))
+            pyplot.figure(current)
+
     def end_cell(self) -> None:
         """Close the figures, as Jupyter does once it has drawn them."""
+        self.show_open_figures()
         pyplot = sys.modules.get("matplotlib.pyplot")
         if pyplot:
             pyplot.close("all")

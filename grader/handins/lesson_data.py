@@ -52,7 +52,7 @@ class LessonData:
             made = self._latest.get(name)
             if name not in self._guarded or not made or not _is_data(made.value):
                 continue
-            if self._names.get(name) is not made.value or name not in read(statement):
+            if name not in read(statement) & self._names.keys() or self._names[name] is not made.value:
                 continue
             with contextlib.suppress(Exception):  # what cannot be copied must not fail the student's line
                 if column is None or column in made.value:  # a new column changes none of the lesson's

@@ -5,6 +5,7 @@ from typing import Any
 
 from grader.display.blocks import Block, Displayable, Grid, Heading, Sentences, Stamp
 from grader.gradebook.students import plain
+from grader.handins.pictures import Picture, illustrated
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,12 @@ class Mark:
     points: float | None
     """`None` until a human has marked it."""
     out_of: float
+    pictures: list[Picture] | None = None
+    """Those of a written answer, whose text is the `message`. `None` for any other mark."""
+
+    def to_dict(self) -> dict[str, Any]:
+        about = {"status": self.status, "message": self.message, "points": self.points, "out_of": self.out_of}
+        return about | ({"pictures": [each.caption for each in self.pictures]} if self.pictures else {})
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,10 +52,7 @@ class Marks(Displayable):
         return [mark for mark in self.marks if mark.points is None]
 
     def to_dict(self) -> dict[str, Any]:
-        exercises = {
-            mark.exercise: {name: value for name, value in vars(mark).items() if name != "exercise"}
-            for mark in self.marks
-        }
+        exercises = {mark.exercise: mark.to_dict() for mark in self.marks}
         about = {"name": self.name, "lesson": self.lesson, "data": self.data}
         totals = {"right": self.right, "points": self.points, "out_of": self.out_of}
         return about | totals | {"exercises": exercises, "errors": self.errors, "notes": self.notes}
@@ -57,9 +61,10 @@ class Marks(Displayable):
         return [Heading(f"{self.name}: {self.points} of {self.out_of} points"), *self.details()]
 
     def details(self) -> list[Block]:
-        def messages(*statuses: str) -> list[str]:
-            return [f"{mark.exercise}: {mark.message}" for mark in self.marks if mark.status in statuses]
+        def having(*statuses: str) -> list[Mark]:
+            return [mark for mark in self.marks if mark.status in statuses]
 
+        written = [mark for mark in having("marked by hand") if mark.pictures is not None]
         rows = [
             [
                 mark.exercise,
@@ -71,10 +76,16 @@ class Marks(Displayable):
         return [
             *([Stamp(self.data)] if self.data else []),
             Grid(["Exercise", "Result", "Points"], rows),
-            Sentences("Mistakes", messages("wrong", "partly right")),
-            Sentences("Not tried", messages("not tried")),
-            Sentences("Still to be marked by hand", messages("needs a human")),
-            Sentences("Right", messages("right")),
+            _messages("Mistakes", having("wrong", "partly right")),
+            _messages("Not tried", having("not tried")),
+            _messages("Still to be marked by hand", having("needs a human")),
+            _messages("Marked by hand", written),
+            _messages("Right", having("right")),
             Sentences("Errors", self.errors),
             Sentences("Notes", self.notes),
         ]
+
+
+def _messages(title: str, marks: list[Mark]) -> Sentences:
+    texts = [f"{mark.exercise}: {mark.message}" for mark in marks]
+    return illustrated(title, texts, [mark.pictures or [] for mark in marks])

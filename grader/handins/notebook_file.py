@@ -1,19 +1,20 @@
 """Reads a handed-in notebook, has it run against its lesson's key, and makes marks of what comes back."""
 
-import contextlib
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from grader.errors import Refusal, abbreviate, escape_controls
-from grader.exercises.key import Item, Key
+from grader.errors import Refusal, escape_controls
+from grader.exercises.key import Key
 from grader.exercises.statements import fingerprint, statements
+from grader.handins.cells import Cell
 from grader.handins.collect import HandIn
 from grader.handins.marks import Mark, Marks
 from grader.handins.process import Ending, Job, Runner
+from grader.handins.written_answers import Redrawn, cells_of, mark_for_a_human
 from grader.reading.limits import MAX_BYTES
 
 ATTEMPTS = 6
@@ -23,22 +24,7 @@ _STATUSES = ["right", "partly right", "wrong", "not tried"]
 
 
 @dataclass(frozen=True)
-class Cell:
-    id: str
-    is_code: bool
-    source: str
-
-    @cached_property
-    def fingerprints(self) -> set[str]:
-        with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):
-            return set(map(fingerprint, statements(self.source))) if self.is_code else set()
-        return set()
-
-
-@dataclass(frozen=True)
 class Notebook:
-    """Its saved outputs are never looked at."""
-
     lesson: str
     """What its metadata says, which some editors drop."""
     cells: list[Cell]
@@ -73,11 +59,7 @@ def read_notebook(path: Path, name: str) -> Notebook:
         if path.stat().st_size > MAX_BYTES:
             raise Refusal(f"{name} is over the limit of {MAX_BYTES // 10**6} MB. Clear its outputs.")
         stored = json.loads(path.read_bytes())
-        cells = []
-        for cell in stored["cells"]:
-            about = cell.get("metadata", {})
-            cell_id = about.get("nbgrader", {}).get("grade_id") or cell.get("id") or about.get("id", "")
-            cells.append(Cell(str(cell_id), cell["cell_type"] == "code", "".join(cell["source"])))
+        cells = [Cell.from_json(number, cell) for number, cell in enumerate(stored["cells"])]
         return Notebook(str(stored.get("metadata", {}).get("glitchlab", {}).get("lesson", "")), cells)
     except (
         json.JSONDecodeError,
@@ -121,7 +103,7 @@ def mark_notebook(hand_in: HandIn, notebook: Notebook, key: Key, setting: Settin
         stopped[steps[-1]] = endings[-1].failure
         if not is_new:
             break
-    return _marks(name.name, notebook, key, setting.data, endings, stopped)
+    return _marks(hand_in, notebook, key, setting.data, endings, stopped)
 
 
 def _cells_to_run(notebook: Notebook, key: Key) -> list[dict[str, Any]]:
@@ -131,6 +113,7 @@ def _cells_to_run(notebook: Notebook, key: Key) -> list[dict[str, Any]]:
     for item in key.items:
         alike = (cell for cell in notebook.cells if item.visible and cell.fingerprints >= set(item.visible))
         places[item.name] = by_id.get(item.cell) or next(alike, None)
+    written = {cell.number for item in key.items for cell in cells_of(item, notebook.cells, key)}
     cells = []
     for cell in notebook.cells:
         here = [item for item in key.items if places[item.name] is cell]
@@ -140,7 +123,9 @@ def _cells_to_run(notebook: Notebook, key: Key) -> list[dict[str, Any]]:
         elif any(item.kind == "nbgrader" for item in here):
             source = ""
         if source is not None:
-            cells.append({"source": source, "items": [item.name for item in here]})
+            names = [item.name for item in here]
+            is_drawn = cell.number in written
+            cells.append({"number": cell.number, "source": source, "items": names, "is_drawn": is_drawn})
     return cells
 
 
@@ -149,7 +134,7 @@ def _texts(events: Iterable[dict[str, Any]], name: str) -> list[str]:
 
 
 def _marks(
-    name: str, notebook: Notebook, key: Key, data: str, endings: list[Ending], stopped: dict[str, str]
+    hand_in: HandIn, notebook: Notebook, key: Key, data: str, endings: list[Ending], stopped: dict[str, str]
 ) -> Marks:
     def fit_to_show(text: object) -> str:
         censored = str(text)
@@ -165,10 +150,11 @@ def _marks(
         else endings[-1].events
     )
     verdicts = {str(event.get("item")): event for event in events if event.get("status") in _STATUSES}
+    redrawn = _redrawn(events)
     marks = []
     for item in key.items:
         if item.kind == "by hand":
-            marks.append(_by_hand(item, notebook, key))
+            marks.append(mark_for_a_human(item, cells_of(item, notebook.cells, key), hand_in, redrawn))
             continue
         verdict = verdicts.get(item.name, {"status": "not tried", "message": "It was never reached."})
         share = verdict.get("share")
@@ -181,22 +167,17 @@ def _marks(
     notes = list(dict.fromkeys(_texts(events, "note")))[:10]
     if data and "simulated" in _texts(events, "data"):  # a lesson that simulates even where data is real
         data = "simulated"
+    name = PurePosixPath(hand_in.name).name
     return Marks(name, key.lesson, data, marks, list(map(fit_to_show, errors)), list(map(fit_to_show, notes)))
 
 
-def _by_hand(item: Item, notebook: Notebook, key: Key) -> Mark:
-    """The answer is the item's cell, and any cells that the student added right under it."""
-    ids = [cell.id for cell in notebook.cells]
-    if item.cell not in ids or not item.code:
-        return Mark(item.name, "needs a human", "See the notebook.", None, item.points)
-    first, *later = notebook.cells[ids.index(item.cell) :]
-    parts = [first.source.strip()]
-    for cell in later:
-        if cell.id in key.cells:
-            break
-        parts.append(cell.source.strip())
-    answer = "\n".join(filter(None, parts))
-    if answer == item.code.strip():
-        return Mark(item.name, "not tried", "Its cell is still blank.", 0, item.points)
-    excerpt = "\n".join(abbreviate(line, 2000) for line in answer.splitlines()[:60])
-    return Mark(item.name, "needs a human", excerpt, None, item.points)
+def _redrawn(events: Iterable[dict[str, Any]]) -> dict[int, Redrawn]:
+    """By the number of the cell."""
+    cells: dict[int, Redrawn] = defaultdict(Redrawn)
+    for event in events:
+        if isinstance(event.get("cell"), int):
+            if "figure" in event:
+                cells[event["cell"]].figures[str(event.get("number"))] = event["figure"]
+            else:
+                cells[event["cell"]].has_failed = True
+    return cells

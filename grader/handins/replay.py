@@ -5,6 +5,8 @@ student calls their answer. The check, and the data that it is given, are the le
 """
 
 import ast
+import base64
+import io
 import linecache
 import os
 import pkgutil
@@ -19,9 +21,12 @@ from grader.exercises.statements import bound, changed, checked_exercise, finger
 from grader.handins.judge import Judge, Verdict, answer_places, call_of, run_test
 from grader.handins.kernel import Kernel
 from grader.handins.lesson_data import LessonData
+from grader.handins.pictures import MOST_IN_ANSWER
 from grader.handins.process import Report
 
 _CHECK = "_glitchlab_check"
+_MOST_DOTS = 1600
+"""Along a figure's longer side."""
 
 
 class _Stopped(Exception):
@@ -77,12 +82,18 @@ class Replay:
         self.current: set[str] = set()
         """The items whose cell came last. An answer in a new cell is taken to be for them."""
         self.where = ""
+        self.cell = 0
+        self.figures: list[bytes] = []
+        """What this cell has drawn, if it is part of an answer that a human marks."""
         self.judged_here: set[str] = set()
         self.changed_here: set[str] = set()
 
     def run(self, cells: list[dict[str, Any]]) -> None:
         for number, cell in enumerate(cells, 1):
             self.where = f"Code cell {number}"
+            self.cell = cell["number"]
+            self.figures = []
+            self.kernel.on_figure = self._draw if cell["is_drawn"] else None
             self._run_cell(cell["source"], [item for item in self.items if item.name in cell["items"]])
         self.where = "The last checks"
         for item in self.items:
@@ -98,10 +109,14 @@ class Replay:
         try:
             self._step(self.where)
             statements, filename = self.kernel.parse(source)
+            value = None
             for position, statement in enumerate(statements):
-                self._run_statement(statement, filename, position, here)
+                value = self._run_statement(statement, filename, position, here)
+            self.kernel.show(value)
         except BaseException as error:
+            self.report(cell=self.cell, has_failed=True)
             self._report_error(error)
+        self._finish_drawing()
         for item in self.items:
             if item.name in self.judged_here:
                 continue
@@ -111,16 +126,17 @@ class Replay:
                 self._judge(item, seen=False)
         self.kernel.end_cell()
 
-    def _run_statement(self, statement: ast.stmt, filename: str, position: int, here: list[Item]) -> None:
+    def _run_statement(self, statement: ast.stmt, filename: str, position: int, here: list[Item]) -> Any:
+        """Returns its value, if it is an expression."""
         mark = fingerprint(statement)
         names = set(bound(statement))
         for test in here:
             if mark in test.visible:  # the lecturer's whole test runs in the place of the student's copy
                 if test.name not in self.judged_here:
                     self._judge(test, seen=True)
-                return
+                return None
         if mark in self.blanks and names and names <= self.answered - set(self.key.reused):
-            return  # a blank never replaces an answer
+            return None  # a blank never replaces an answer
         first_line = linecache.getline(filename, statement.lineno)[statement.col_offset :].strip()
         if mark not in self.given:
             statement = ast.fix_missing_locations(_RedirectChecks(self.checks, self.report).visit(statement))
@@ -128,18 +144,15 @@ class Replay:
         try:
             if mark in self.given:
                 with self.data.making(mark, statement, self.kernel.names):
-                    self.kernel.run(statement, filename, self.kernel.names)
-            else:
-                self.data.set_aside_before(statement)
-                self.kernel.run(statement, filename, self.kernel.names)
+                    return self.kernel.run(statement, filename, self.kernel.names)
+            self.data.set_aside_before(statement)
+            value = self.kernel.run(statement, filename, self.kernel.names)
         except (PermissionError, RuntimeError) as error:
             if mark in self.given and _is_forbidden(error):
                 raise _Stopped(
                     f"{self.where} is the lesson's own, and needs what marking forbids."
                 ) from error
             raise
-        if mark in self.given:
-            return
         if mark in self.blanks:
             self.still_blank |= names
         else:
@@ -148,6 +161,30 @@ class Replay:
             self.changed_here |= changed(statement)
             # An answer that changes after its check, in the same cell, has not been judged yet.
             self.judged_here -= {item.name for item in self.checks.values() if names & set(item.answers)}
+        return value
+
+    def _draw(self, figure: Any) -> None:
+        """Report a figure as a PNG. One too many is enough for the page to say that there were more."""
+        if len(self.figures) > MOST_IN_ANSWER or not figure.get_children()[1:]:  # the first is the background
+            return
+        png = io.BytesIO()
+        try:
+            self._step(f"Drawing figure {len(self.figures) + 1} of {self.where.lower()}")
+            dots_per_inch = min(100, _MOST_DOTS / max(figure.get_size_inches()))
+            figure.savefig(png, format="png", dpi=dots_per_inch, bbox_inches="tight")
+        except Exception as error:
+            self.report(cell=self.cell, has_failed=True)
+            self._report_error(error)
+            return
+        if png.getvalue() not in self.figures:
+            self.figures.append(png.getvalue())
+            text = base64.b64encode(png.getvalue()).decode()
+            self.report(cell=self.cell, number=len(self.figures), figure=text)
+
+    def _finish_drawing(self) -> None:
+        """Before any check runs, since a hidden one may draw what students must not see."""
+        self.kernel.show_open_figures()
+        self.kernel.on_figure = None
 
     def _step(self, step: str) -> None:
         """Say what runs next. The first line of `step` names it for the student."""
@@ -181,6 +218,7 @@ class Replay:
     def _judge(self, item: Item, seen: bool, answers: list[Any] | None = None) -> None:
         """Record a verdict, unless it is that of a blank."""
         self.judged_here.add(item.name)
+        self._finish_drawing()
         try:
             self._step(f"The check of {item.name} (in {self.where.lower()})")
             if item.kind == "check":

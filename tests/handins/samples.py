@@ -1,5 +1,6 @@
 """A small lesson, and ways to make hand-ins of it."""
 
+import contextlib
 import csv
 import io
 import json
@@ -7,6 +8,7 @@ import textwrap
 
 import pytest
 
+from challenge import cli
 from grader.handins import confinement
 
 SOURCE = """\
@@ -77,6 +79,18 @@ def write(path, text):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(textwrap.dedent(text), encoding="utf-8")
     return path
+
+
+def run(*arguments):
+    """What a command prints. Unlike the `glitchlab` fixture, it can serve a whole module."""
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        assert cli.main(list(map(str, arguments))) == 0
+    return out.getvalue()
+
+
+def assign(folder, source):
+    run("assign", write(folder / "w.py", source), "--out", folder / "a")
+    return folder / "a"
 
 
 def table(text):

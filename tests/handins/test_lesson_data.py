@@ -1,15 +1,12 @@
 """Plain asserts run on the lesson's data, whatever the student has since done with its names."""
 
-import contextlib
-import io
 import json
 import random
 import shutil
 
 import pytest
 
-from challenge import cli
-from tests.handins.samples import edited, needs_confinement, write
+from tests.handins.samples import assign, edited, needs_confinement, run, write
 
 pytestmark = needs_confinement
 
@@ -129,12 +126,6 @@ CASES = {
 }
 
 
-def run(*arguments):
-    with contextlib.redirect_stdout(io.StringIO()) as out:
-        assert cli.main(list(map(str, arguments))) == 0
-    return out.getvalue()
-
-
 def mark(folder, assignment, notebooks):
     for name, text in notebooks.items():
         write(folder / f"{name}.ipynb", text)
@@ -144,11 +135,6 @@ def mark(folder, assignment, notebooks):
 
 def wrong(result):
     return [name for name, each in result["exercises"].items() if each["status"] != "right"]
-
-
-def assign(folder, source):
-    run("assign", write(folder / "w.py", source), "--out", folder / "a")
-    return folder / "a"
 
 
 @pytest.fixture(scope="module")
