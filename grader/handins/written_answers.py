@@ -129,7 +129,8 @@ def _addresses_in(text: str) -> list[str]:
     markdown = MarkdownIt()
     vars(markdown).update(validateLink=lambda _: True)  # this HTML is only searched, and never shown
     finder = _PictureFinder()
-    finder.feed(markdown.render(text[:_MOST_CHARACTERS]))
+    html = markdown.render(text[:_MOST_CHARACTERS])
+    finder.feed(html.replace("<![", ""))  # which Word pastes, and at which Python's parser may raise
     return list(dict.fromkeys(finder.addresses))
 
 

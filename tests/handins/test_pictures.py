@@ -93,6 +93,7 @@ CASES = {
     "lost": (text("![a](attachment:a)"), [], "not found with the notebook"),
     "web": (text("![a](https://example.org/a.png)"), [], "it is on the web"),
     "disguised": (text("![a](attachment:a)", a={"image/png": encoded(SVG.encode())}), [], NOT_RASTER),
+    "from word": (text('<div><![vml]><img src="clip.png"></div>'), [], "clip.png. Left out"),
     "svg": (text(SVG), [], NOT_RASTER),
     "odd name": (text("attachment:<script>", **{"<script>": PNG}), [GREEN], "<script>, pasted"),
     "many": (code("pass", *[PNG] * 30), [GREEN] * 12, "an answer may show 12 pictures"),
