@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from html import escape
 
-from grader.display import blocks
+from grader.display.blocks import Sentences
 from grader.display.messages import as_html
 
 MOST_BYTES = 10 * 10**6
@@ -36,8 +36,8 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class Sentences(blocks.Sentences):
-    """A list with pictures under its items. It keeps the name, by which a page chooses a block's layout."""
+class _Illustrated(Sentences):
+    """A list with pictures under its items."""
 
     html: list[str]
 
@@ -52,7 +52,7 @@ def illustrated(title: str, texts: list[str], pictures: list[list[Picture]]) -> 
     for text, own in zip(texts, pictures, strict=True):
         plain.append("\n".join([text, *(f"[Picture] {each.caption}" for each in own)]))
         html.append(as_html(text) + "".join(each.html() for each in own))
-    return Sentences(title, plain, html)
+    return _Illustrated(title, plain, html)
 
 
 def left_out(what: str, why: str) -> Picture:
