@@ -40,7 +40,17 @@ def undeclared(files, declared):
     """The modules that the files import, and that neither Python, the kit nor a declared package provides."""
     providers = packages_distributions()
     modules = {name.partition(".")[0] for file in files for name in imported_names(file, "challenge.a.b.c")}
-    own = {"challenge", "grader", "tests", "requirements", "install", "timing", "populations", "scorer"}
+    own = {
+        "challenge",
+        "grader",
+        "docs",
+        "tests",
+        "requirements",
+        "install",
+        "timing",
+        "populations",
+        "scorer",
+    }
     own |= {path.stem for path in ROOT.glob("docs/book/*.py")}
     return {
         module
