@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from challenge.estimators import fit_briefly
 from challenge.glitches.catalogue import checked
-from challenge.glitches.reference_features import SHAPE_WIDTHS, Neighbours, band_edges, describe, shares
+from challenge.glitches.reference_features import SHAPE_WIDTHS, band_edges, describe
 from challenge.glitches.reference_members import Member, members
 from challenge.glitches.simulator import DAY
 from challenge.glitches.tiles import qualities
@@ -28,7 +28,7 @@ _EARLY_BOTTOM = 32  # Hz, where the search began in the first weeks
 
 
 class ReferenceModel(ClassifierMixin, BaseEstimator):
-    """The glitch challenge's score to beat: an average of extra trees, boosted trees and a network.
+    """The glitch challenge's score to beat: an average of trees, a network and kernel ridge regression.
 
     Some members see the votes of the training glitches nearby in time. The further a glitch is from all of
     them, the more the members count that know only its shape.
@@ -65,18 +65,19 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
         are not read.
         """
         rows, labels = _in_fixed_order(checked(X), np.asarray(y))
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self.neighbours_ = Neighbours(rows, labels)
+        self.classes_, codes, self.sizes_ = np.unique(labels, return_inverse=True, return_counts=True)
         self.times_ = KDTree(_days_and_detectors(rows))
         self.has_decimals_ = not _is_in_whole_seconds(rows)
         self.days_ = describe(rows)["day"].agg(["min", "max"]).to_numpy()
         self.guess_qualities_ = KNNImputer(keep_empty_features=True).fit(_shapes_and_qualities(rows))
         self.members_ = members(self.trees, len(rows), self.random_state)
+        self.voters_ = {
+            name: member.poll.voters(rows, labels) for name, member in self.members_.items() if member.poll
+        }
 
         features = self._features(rows)
-        survey = self.neighbours_.survey()
-        for member in self.members_.values():
-            fit_briefly(member.model, _inputs(member, features, survey), codes)
+        for name, member in self.members_.items():
+            fit_briefly(member.model, self._inputs(name, features, rows=None), codes)
         return self
 
     def opinions(self, X: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -100,7 +101,7 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """A class name for each glitch of `X`."""
-        favouring_the_rare = self.predict_proba(X) / self.neighbours_.sizes**self.rarity
+        favouring_the_rare = self.predict_proba(X) / self.sizes_**self.rarity
         return self.classes_[favouring_the_rare.argmax(axis=1)]
 
     def _opinions(self, rows: pd.DataFrame, asked: dict[str, Member]) -> dict[str, np.ndarray]:
@@ -110,11 +111,16 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
                 "the shape of a glitch from them. Give the times to the millisecond."
             )
         features = self._features(rows)
-        survey = self.neighbours_.survey(rows) if any(member.votes for member in asked.values()) else {}
         return {
-            name: member.model.predict_proba(_inputs(member, features, survey))
+            name: member.model.predict_proba(self._inputs(name, features, rows))
             for name, member in asked.items()
         }
+
+    def _inputs(self, name: str, features: pd.DataFrame, rows: pd.DataFrame | None) -> np.ndarray:
+        """What one member is shown. No `rows` means the training rows, each left out of its own votes."""
+        member = self.members_[name]
+        votes = [member.poll.inputs(self.voters_[name], rows)] if member.poll else []
+        return np.hstack([features[member.columns].to_numpy(), *votes], dtype=np.float32)
 
     def _features(self, rows: pd.DataFrame) -> pd.DataFrame:
         """`describe`, and what the tiles add to it. A difference of logarithms is a ratio's logarithm."""
@@ -125,6 +131,10 @@ class ReferenceModel(ClassifierMixin, BaseEstimator):
         features["tile seconds"] = features["peak Q"] - features["peak"]
         features["tile amplitude"] = features["snr"] - features["tile seconds"] / 2
         features["low cycles"] = features["duration"] + features["low"] - features["low Q"]
+        features["own tiles"] = features["duration"] - features["tile seconds"]
+        span = (features["high"] - features["low"]).clip(lower=0) + 0.02
+        features["octaves"] = np.log(span)
+        features["place of the peak"] = (features["peak / low"] / span).clip(0, 1)
         # A louder glitch stands above the noise for longer and over a wider band. These take that out.
         features["duration for its snr"] = features["duration"] - 0.6 * features["snr"]
         features["high for its snr"] = features["high / peak"] - 0.5 * features["snr"]
@@ -162,9 +172,3 @@ def _days_and_detectors(rows: pd.DataFrame) -> np.ndarray:
 def _shapes_and_qualities(rows: pd.DataFrame) -> np.ndarray:
     shapes = describe(rows)[list(SHAPE_WIDTHS)].to_numpy() / list(SHAPE_WIDTHS.values())
     return np.hstack([shapes, np.log(qualities(rows["peakFreq"].to_numpy(), *band_edges(rows)))])
-
-
-def _inputs(member: Member, features: pd.DataFrame, survey: dict[str, np.ndarray]) -> np.ndarray:
-    # The root spreads out the small shares, where the rare classes are.
-    votes = [np.sqrt(shares(survey[name])) for name in member.votes]
-    return np.hstack([features[member.columns].to_numpy(), *votes], dtype=np.float32)

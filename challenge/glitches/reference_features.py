@@ -1,5 +1,7 @@
 """What the reference model knows of a glitch: its own description, and the training glitches near it."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
@@ -12,7 +14,8 @@ SHAPE_WIDTHS = {"peak": 0.3, "snr": 0.4, "duration": 0.6, "low": 0.5, "high": 1.
 """The columns of `describe` that make up a shape, and the difference in each that counts as one unit."""
 
 _CHUNK = 32  # rows at a time, so that the tables of pairs stay in the processor's cache
-_NEVER = np.float32(1e9)  # a gap in seconds, or a distance, at which a vote has no weight
+_NEVER = np.float32(1e9)  # a gap in seconds at which a vote has no weight
+_SAME_FREQUENCY = 0.003  # Hz: an edge of the band is the sum of two rounded numbers
 
 
 def band_edges(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -116,6 +119,48 @@ def shares(votes: np.ndarray) -> np.ndarray:
     return votes / (votes.sum(axis=1, keepdims=True) + 1e-3)
 
 
+@dataclass(frozen=True)
+class Vote:
+    """How a neighbour's weight falls. It is the product of the factors that are given.
+
+    Parameters
+    ----------
+    shape : float, optional
+        For shapes at a distance d, the factor is (1 + d² / `shape`) to the power -4.
+    seconds : float, optional
+        For a gap Δt in time, the factor is 1 / (1 + (Δt / `seconds`)²).
+    either_detector : bool
+        Whether a glitch of the other detector can be near in time.
+    same : {"peak", "low", "high"}, optional
+        Only glitches that share this frequency vote. Frequencies lie on the search's grids, so an equal
+        one means the same kind of tile.
+
+    Examples
+    --------
+    >>> from challenge import glitches
+    >>> from challenge.glitches.reference_features import Neighbours, Vote
+    >>> two = glitches.simulate()[:2].assign(GPStime=[1126400000.5, 1126400002.5], ifo=["H1", "L1"])
+    >>> votes = {"coincident": Vote(seconds=2, either_detector=True)}
+    >>> Neighbours(two, ["Chirp", "Chirp"], votes).survey()["coincident"].tolist()
+    [[0.5], [0.5]]
+    """
+
+    shape: float | None = None
+    seconds: float | None = None
+    either_detector: bool = False
+    same: str | None = None
+
+
+VOTES = {
+    "10 s": Vote(seconds=10),
+    "shape": Vote(shape=2),
+    "shape, 5 min": Vote(shape=8, seconds=300),
+    "shape, 3 h": Vote(shape=8, seconds=1e4),
+    "shape, 9 d": Vote(shape=2, seconds=8e5),
+}
+"""The kinds of vote that `Neighbours` takes, unless it is given others."""
+
+
 class Neighbours:
     """Labelled glitches, which vote on a glitch's class with weights that fall with distance.
 
@@ -125,6 +170,10 @@ class Neighbours:
         The voters, with the six `FEATURES` and `ifo`.
     labels : array of str
         Their classes.
+    votes : dict of str to Vote
+        The kinds of vote, by name.
+    widths : dict of str to float
+        The columns of `describe` that make up a shape, and the difference in each that counts as one unit.
 
     Attributes
     ----------
@@ -142,9 +191,17 @@ class Neighbours:
     [[0.0, 0.5], [0.5, 0.0]]
     """
 
-    def __init__(self, rows: pd.DataFrame, labels: np.ndarray) -> None:
+    def __init__(
+        self,
+        rows: pd.DataFrame,
+        labels: np.ndarray,
+        votes: dict[str, Vote] = VOTES,
+        widths: dict[str, float] = SHAPE_WIDTHS,
+    ) -> None:
+        self._votes = votes
+        self._widths = widths
         self.classes, codes, self.sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        self._known = _coordinates(rows)
+        self._known = _coordinates(rows, widths)
         self._ballots = np.eye(len(self.classes), dtype=np.float32)[codes]
 
     def survey(self, rows: pd.DataFrame | None = None) -> dict[str, np.ndarray]:
@@ -153,7 +210,7 @@ class Neighbours:
         A row depends on that glitch alone. With no `rows`, the labelled glitches are surveyed, each left
         out of its own vote.
         """
-        asked = self._known if rows is None else _coordinates(rows)
+        asked = self._known if rows is None else _coordinates(rows, self._widths)
         chunks = []
         for start in range(0, len(asked["time"]), _CHUNK):
             some = {name: values[start : start + _CHUNK] for name, values in asked.items()}
@@ -171,35 +228,33 @@ class Neighbours:
             return np.abs(asked[name][:, None] - self._known[name]).astype(np.float32)
 
         squared_distance = cdist(asked["shape"], self._known["shape"], "sqeuclidean").astype(np.float32)
-        alike = _fourth_power(1 / (1 + squared_distance / 2))
-        roughly_alike = _fourth_power(1 / (1 + squared_distance / 8))
+        shapes = {vote.shape for vote in self._votes.values() if vote.shape}
+        likeness = {shape: _fourth_power(1 / (1 + squared_distance / shape)) for shape in shapes}
         gap_in_either_detector = difference("time")
         gap = np.maximum(gap_in_either_detector, _NEVER * difference("detector"))
-        within_seconds = _within(gap, 10)
-        return {
-            "shape": alike,
-            "10 s": within_seconds,
-            "shape, 10 s": roughly_alike * within_seconds,
-            "shape, 1 min": roughly_alike * _within(gap, 60),
-            "shape, 5 min": roughly_alike * _within(gap, 300),
-            "shape, 3 h": roughly_alike * _within(gap, 1e4),
-            "shape, 3 h, either detector": roughly_alike * _within(gap_in_either_detector, 1e4),
-            "shape, 9 d": alike * _within(gap, 8e5),
-            # Frequencies lie on the search's grids, so equal values mean the same kind of tile.
-            "same peak": roughly_alike * (difference("peak") < 0.002),
-            "same low": roughly_alike * (difference("low") < 0.003),
-        }
+
+        def weights_of(vote: Vote) -> np.ndarray:
+            weights = likeness[vote.shape].copy() if vote.shape else np.ones_like(gap)
+            if vote.seconds:
+                weights *= _within(gap_in_either_detector if vote.either_detector else gap, vote.seconds)
+            if vote.same:
+                weights *= difference(vote.same) < _SAME_FREQUENCY
+            return weights
+
+        return {name: weights_of(vote) for name, vote in self._votes.items()}
 
 
-def _coordinates(rows: pd.DataFrame) -> dict[str, np.ndarray]:
+def _coordinates(rows: pd.DataFrame, widths: dict[str, float]) -> dict[str, np.ndarray]:
     rows = checked(rows)
     described = describe(rows)
+    low, high = band_edges(rows)
     return {
         "time": rows["GPStime"].to_numpy(),
         "detector": described["hanford"].to_numpy(),
         "peak": rows["peakFreq"].to_numpy(),
-        "low": band_edges(rows)[0],
-        "shape": described[list(SHAPE_WIDTHS)].to_numpy() / list(SHAPE_WIDTHS.values()),
+        "low": low,
+        "high": high,
+        "shape": described[list(widths)].to_numpy() / list(widths.values()),
     }
 
 
