@@ -9,7 +9,7 @@ from sklearn.metrics import euclidean_distances
 from sklearn.utils import gen_batches
 
 MOST_ROWS = 6000
-"""The work grows as the cube of the rows, so of a larger table every second or third row is used."""
+"""The work grows as the cube of the rows, so a larger table is thinned out evenly."""
 
 _SOFTNESS = 0.04  # of the corner at which a surface is cut off below zero
 _SHARPNESS = 1.7  # the surfaces spread over more classes than the truth does

@@ -201,9 +201,12 @@ pd.DataFrame(scores).T.round(3)
 #
 # ## Several opinions
 #
-# The reference averages the probabilities of six models, chosen to be unlike each other. There are extra
-# trees, boosted trees, and a network, whose borders are smooth where the trees' are steps. All see $Q$. Three
-# see the votes as well, and two see neither the time nor the detector.
+# The reference averages the probabilities of seven models, chosen to be unlike each other. There are extra
+# trees and boosted trees, whose borders are steps. Two others have smooth borders: a network, and **kernel
+# ridge regression**, which adds up a small hill for each training glitch, with heights that are fitted.
+#
+# All see $Q$. Four see votes as well, each with its own idea of what makes a neighbour. Two see neither the
+# time nor the detector.
 
 # %%
 from challenge.glitches.reference import ReferenceModel
@@ -346,11 +349,11 @@ own_vote = "c"
 exercises.own_vote.check(own_vote)
 
 # %% [markdown]
-# **Question 3.** The reference scores 0.91 on the fixed split. What should you expect on next month's
+# **Question 3.** The reference scores 0.92 on the fixed split. What should you expect on next month's
 # glitches?
 #
 # - **a.** Clearly less, since no labelled glitch will be near them in time
-# - **b.** About 0.91, since the test rows were never used in training
+# - **b.** About 0.92, since the test rows were never used in training
 # - **c.** A little more, since it can then be trained on the test rows as well
 
 # %%

@@ -9,7 +9,7 @@ from sklearn.ensemble import RandomForestClassifier
 from challenge import glitches
 from challenge.glitches.models import MODELS, random_forest
 from challenge.glitches.reference import MAX_ROWS, ReferenceModel
-from challenge.glitches.reference_features import SHAPE_WIDTHS, Neighbours, describe
+from challenge.glitches.reference_features import SHAPE_WIDTHS, Neighbours, Vote, band_edges, describe
 from grader import Refusal, compare
 
 COLUMNS = [*glitches.FEATURES, "ifo"]
@@ -41,6 +41,19 @@ def test_votes_follow_their_formula(table):
         np.testing.assert_allclose(
             survey["shape, 3 h"][row], weights.groupby(known["label"]).sum(), rtol=1e-4
         )
+
+
+@pytest.mark.parametrize("same", ["peak", "low", "high"])
+def test_a_vote_for_the_same_frequency_counts_those_glitches(table, same):
+    random = np.random.default_rng(1)
+    grids = {"peakFreq": [60, 60.01], "centralFreq": [100, 110, 120], "bandwidth": [100, 120, 140]}
+    rows = table[:90].assign(**{name: random.choice(values, 90) for name, values in grids.items()})
+    frequency = dict(zip(["peak", "low", "high"], [rows["peakFreq"], *band_edges(rows)], strict=True))[same]
+    counts = pd.crosstab(frequency, rows["label"]).loc[frequency] - pd.get_dummies(rows["label"]).to_numpy(
+        int
+    )
+    survey = Neighbours(rows, rows["label"], {"mine": Vote(same=same)}).survey()
+    np.testing.assert_array_equal(survey["mine"], counts)
 
 
 @pytest.mark.parametrize("row", [0, 31, 32, 99])
