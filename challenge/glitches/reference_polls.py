@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from challenge.glitches.reference_features import Neighbours, Vote
+from challenge.glitches.simulator import DAY
 
 _MINUTE = 60
 _HOUR = 3600
-_DAY = 86_400
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ NETWORK = Poll(
         Vote(seconds=6),
         Vote(seconds=20 * _MINUTE),
         Vote(shape=23, seconds=8),
-        Vote(shape=2, seconds=5 * _DAY),
+        Vote(shape=2, seconds=5 * DAY),
     ],
     balance=0.1,
     doubt=0.25,
@@ -90,7 +90,7 @@ EXTRA_TREES = Poll(
         Vote(shape=38, same="peak"),
         Vote(seconds=9),
         Vote(shape=38, seconds=28),
-        Vote(shape=2, seconds=18 * _DAY),
+        Vote(shape=2, seconds=18 * DAY),
         Vote(shape=38, seconds=7, either_detector=True),
     ],
     balance=0.2,
